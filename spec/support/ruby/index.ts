@@ -1,0 +1,85 @@
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import { setUpSidekiq } from '../../../bin/setup/ruby';
+
+export const SIDEKIQ_VERSIONS = ['6.5', '7.3', '8'];
+
+export interface WebPage {
+  path: string;
+  status: number;
+  body: string;
+}
+
+/**
+ * The real Sidekiq gem, pointed at one Redis. `gemSet` is one of `SIDEKIQ_VERSIONS`, or `8-extras` for Sidekiq 8 with
+ * sidekiq-cron, Active Job and OpenTelemetry (see bin/setup/ruby.js). The jobs in jobs.rb are always loaded.
+ */
+export class RubySidekiq {
+  private installation?: ReturnType<typeof setUpSidekiq>;
+  private readonly stops: (() => Promise<void>)[] = [];
+
+  constructor(
+    private readonly gemSet: string,
+    private readonly redisUrl: string,
+  ) {}
+
+  /** Evaluates Ruby code, which can read `input`, and gives the value of its last expression by way of JSON. */
+  async run(code: string, input?: unknown) {
+    const { ruby, env } = await this.command();
+    const running = promisify(execFile)(ruby, [path.join(__dirname, 'run.rb')], { env, maxBuffer: Infinity });
+    running.child.stdin!.end(JSON.stringify({ code, input }));
+    return JSON.parse((await running).stdout);
+  }
+
+  /** Starts a Sidekiq process and resolves once its heartbeat is in Redis. `boot` is Ruby code to load first. */
+  async start({ queues = ['default'], boot = '' } = {}) {
+    const { ruby, sidekiq, env } = await this.command();
+    const flags = ['-r', path.join(__dirname, 'server.rb'), '-t', '1', ...queues.flatMap((queue) => ['-q', queue])];
+    const child = spawn(ruby, [sidekiq, ...flags], { env: { ...env, BOOT_CODE: boot } });
+    const closed = once(child, 'close');
+    const stop = async (signal: NodeJS.Signals = 'SIGTERM') => {
+      child.kill(signal);
+      await closed;
+    };
+    this.stops.push(() => stop('SIGKILL'));
+
+    let output = '';
+    await new Promise<void>((resolve, reject) => {
+      for (const stream of [child.stdout, child.stderr]) {
+        stream.setEncoding('utf8').on('data', (text) => {
+          output += text;
+          if (output.includes('First heartbeat sent')) resolve();
+        });
+      }
+      closed.then(() => reject(new Error(`Sidekiq exited while starting:\n${output}`)), reject);
+    });
+    return { pid: child.pid!, output: () => output, stop };
+  }
+
+  /** Kills every process that `start` began. Call it from `afterEach`. */
+  async stopAll() {
+    await Promise.all(this.stops.splice(0).map((stop) => stop()));
+  }
+
+  /** Renders one page of Sidekiq's Web UI. An exception in it comes back as status 500. */
+  visit(page: string): Promise<WebPage> {
+    return this.run('WebBrowser.new.visit(input)', page);
+  }
+
+  /** Renders every page of the Web UI that links lead to. */
+  crawl(): Promise<WebPage[]> {
+    return this.run('WebBrowser.new.crawl');
+  }
+
+  /** Presses the button with this `name` attribute, in the form that holds the text `within`. Gives the status. */
+  press(page: string, button: string, within = ''): Promise<number> {
+    return this.run('WebBrowser.new.press(*input)', [page, button, within]);
+  }
+
+  private async command() {
+    const installation = await (this.installation ??= setUpSidekiq(this.gemSet));
+    return { ...installation, env: { ...process.env, ...installation.env, REDIS_URL: this.redisUrl } };
+  }
+}

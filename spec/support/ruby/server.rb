@@ -1,0 +1,6 @@
+# What a Sidekiq process of the specs loads.
+require_relative "jobs"
+
+$stdout.sync = true
+Sidekiq.configure_server { |config| config.on(:heartbeat) { puts "First heartbeat sent" } }
+TOPLEVEL_BINDING.eval(ENV.fetch("BOOT_CODE").dup.force_encoding("UTF-8"), "(boot)")
