@@ -1,0 +1,4 @@
+// `npm test`: sets up, then hands its arguments to jest.
+const { afterSetUp } = require('./setup');
+
+void afterSetUp(() => require('jest').run(process.argv.slice(2)));
