@@ -1,8 +1,8 @@
-import { execFile, spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { execFile } from 'node:child_process';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { setUpSidekiq } from '../../../bin/setup/ruby';
+import { startProcess } from '../processes';
 
 export const SIDEKIQ_VERSIONS = ['6.5', '7.3', '8'];
 
@@ -18,11 +18,10 @@ export interface WebPage {
  */
 export class RubySidekiq {
   private installation?: ReturnType<typeof setUpSidekiq>;
-  private readonly stops: (() => Promise<void>)[] = [];
 
   constructor(
     private readonly gemSet: string,
-    private readonly redisUrl: string,
+    private readonly redis: { url: string },
   ) {}
 
   /** Evaluates Ruby code, which can read `input`, and gives the value of its last expression by way of JSON. */
@@ -33,34 +32,13 @@ export class RubySidekiq {
     return JSON.parse((await running).stdout);
   }
 
-  /** Starts a Sidekiq process and resolves once its heartbeat is in Redis. `boot` is Ruby code to load first. */
+  /** Starts a Sidekiq process, killed after the test, and waits for its heartbeat. `boot` is Ruby code to load first. */
   async start({ queues = ['default'], boot = '' } = {}) {
     const { ruby, sidekiq, env } = await this.command();
     const flags = ['-r', path.join(__dirname, 'server.rb'), '-t', '1', ...queues.flatMap((queue) => ['-q', queue])];
-    const child = spawn(ruby, [sidekiq, ...flags], { env: { ...env, BOOT_CODE: boot } });
-    const closed = once(child, 'close');
-    const stop = async (signal: NodeJS.Signals = 'SIGTERM') => {
-      child.kill(signal);
-      await closed;
-    };
-    this.stops.push(() => stop('SIGKILL'));
-
-    let output = '';
-    await new Promise<void>((resolve, reject) => {
-      for (const stream of [child.stdout, child.stderr]) {
-        stream.setEncoding('utf8').on('data', (text) => {
-          output += text;
-          if (output.includes('First heartbeat sent')) resolve();
-        });
-      }
-      closed.then(() => reject(new Error(`Sidekiq exited while starting:\n${output}`)), reject);
-    });
-    return { pid: child.pid!, output: () => output, stop };
-  }
-
-  /** Kills every process that `start` began. Call it from `afterEach`. */
-  async stopAll() {
-    await Promise.all(this.stops.splice(0).map((stop) => stop()));
+    const child = startProcess(ruby, { args: [sidekiq, ...flags], env: { ...env, BOOT_CODE: boot } });
+    await child.waitForLog('First heartbeat sent');
+    return child;
   }
 
   /** Renders one page of Sidekiq's Web UI. An exception in it comes back as status 500. */
@@ -80,6 +58,6 @@ export class RubySidekiq {
 
   private async command() {
     const installation = await (this.installation ??= setUpSidekiq(this.gemSet));
-    return { ...installation, env: { ...process.env, ...installation.env, REDIS_URL: this.redisUrl } };
+    return { ...installation, env: { ...process.env, ...installation.env, REDIS_URL: this.redis.url } };
   }
 }
