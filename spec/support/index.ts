@@ -6,3 +6,4 @@ export { run, startNode, startPillion, startProcess } from './processes';
 export { checkout, tempFolder, tempProject, writeFiles } from './project';
 export { startProxy } from './proxy';
 export { startRedis, useRedis } from './redis';
+export { typeErrors } from './typescript';
