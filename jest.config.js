@@ -16,6 +16,7 @@ module.exports = {
     '^(?:\\.\\./)+src(/.*)?$': ['<rootDir>/dist$1', '$0'],
     '^pillion(/[\\w-]+)?$': '<rootDir>/dist$1',
   },
+  globalSetup: '<rootDir>/spec/support/global-setup.js',
   testEnvironment: '<rootDir>/spec/support/jest-environment.js',
   setupFiles: ['<rootDir>/spec/support/environment.ts'],
   setupFilesAfterEnv: ['<rootDir>/spec/support/cleanup.ts'],

@@ -1,6 +1,7 @@
 export { freePort } from '../../bin/setup/ports';
 export { onCleanup } from './cleanup';
 export { eventually } from './eventually';
+export { useInstalledPackage } from './installed';
 export { startPostgres, usePostgres } from './postgres';
 export { run, startNode, startPillion, startProcess } from './processes';
 export { checkout, tempFolder, tempProject, writeFiles } from './project';
