@@ -22,7 +22,7 @@ async function runInDocker({ image, command, folder, port, user = os.userInfo(),
   class LoopbackContainer extends GenericContainer {
     async beforeContainerCreated() {
       if (sharesNetwork) {
-        this.hostConfig.NetworkMode = 'host';
+        this.withNetworkMode('host');
       } else {
         this.createOpts.ExposedPorts = { [`${port}/tcp`]: {} };
         this.hostConfig.PortBindings = { [`${port}/tcp`]: [{ HostIp: '127.0.0.1', HostPort: String(port) }] };
