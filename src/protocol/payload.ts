@@ -1,0 +1,66 @@
+import { isUtf8 } from 'node:buffer';
+import { deflateSync, inflateSync } from 'node:zlib';
+import { PillionError } from '../errors';
+import { newJid } from './jid';
+import { isPlainObject, type Json, parseJson } from './json';
+import { writeTimestamp } from './timestamps';
+
+/** A job as it is stored in Redis. Only `class` and `args` are certain: anyone may have written the rest. */
+export interface Payload {
+  class: string;
+  args: Json[];
+  [field: string]: Json | undefined;
+}
+
+/** An entry that is not a job, or that Ruby could not read back. The message never quotes the entry. */
+export class InvalidPayloadError extends PillionError {
+  override name = 'InvalidPayloadError';
+}
+
+export function decodePayload(entry: Buffer | string): Payload {
+  const text = entry.toString();
+  if (text.includes('\uFFFD') && typeof entry !== 'string' && !isUtf8(entry)) {
+    throw new InvalidPayloadError('The entry is not valid UTF-8');
+  }
+  let payload: Json;
+  try {
+    payload = parseJson(text);
+  } catch {
+    throw new InvalidPayloadError('The entry is not valid JSON');
+  }
+  if (!isPlainObject(payload)) throw new InvalidPayloadError('The entry is not a JSON object');
+  if (typeof payload.class !== 'string') throw new InvalidPayloadError('The entry has no "class" string');
+  if (!Array.isArray(payload.args)) throw new InvalidPayloadError('The entry has no "args" array');
+  return payload as Payload;
+}
+
+export const INVALID_ENTRY_CLASS = 'Pillion::InvalidEntry';
+
+/** A well-formed dead job that carries an invalid entry's bytes, since one raw `null` in `dead` breaks Ruby's API. */
+export function wrapInvalidEntry(entry: Buffer, queue: string, error: InvalidPayloadError): string {
+  const now = writeTimestamp(Date.now());
+  const encoding = isUtf8(entry) ? 'utf8' : 'base64';
+  return JSON.stringify({
+    class: INVALID_ENTRY_CLASS,
+    args: [entry.toString(encoding), encoding],
+    queue,
+    jid: newJid(),
+    retry: false,
+    retry_count: 0,
+    created_at: now,
+    enqueued_at: now,
+    failed_at: now,
+    error_class: error.name,
+    error_message: error.message,
+  });
+}
+
+/** The `error_backtrace` field: the lines as JSON, deflated, in base64. */
+export function encodeBacktrace(lines: readonly string[]): string {
+  return deflateSync(JSON.stringify(lines)).toString('base64');
+}
+
+export function decodeBacktrace(field: string): string[] {
+  const json = inflateSync(Buffer.from(field, 'base64'), { maxOutputLength: 16 * 1024 * 1024 }).toString();
+  return JSON.parse(json) as string[];
+}

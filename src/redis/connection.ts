@@ -1,0 +1,116 @@
+import type { Redis } from 'ioredis';
+import { PillionError } from '../errors';
+import { Patience } from '../support/patience';
+import { ignore } from '../support/promises';
+import { describeAddress, type RedisAddress } from './address';
+import { connect } from './connect';
+import { isPassingRefusal, isReplyError, LostReplyError, RedisUnavailableError } from './errors';
+import type { Script, ScriptArgument } from './script';
+
+export interface ConnectionOptions {
+  /** How long Redis may stay silent about a command before the connection counts as broken. */
+  silenceMs?: number;
+  /** For an owner that will call `disconnect` itself. */
+  keepOpen?: boolean;
+  /** Prepares each new connection. */
+  onConnect?: (redis: Redis) => Promise<void>;
+  onDisconnect?: () => void;
+}
+
+const SENTINEL_IDLE_MS = 1000;
+
+/**
+ * A connection that opens when it is needed, and sends each command at most once. When it fails, the error says
+ * whether the command was sent. While idle it does not keep the process alive.
+ */
+export class Connection {
+  private redis: Redis | undefined;
+  private connecting: Promise<Redis> | undefined;
+  private readonly waiting = new Set<Patience>();
+  private idleTimer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly address: () => RedisAddress,
+    private readonly options: ConnectionOptions = {},
+  ) {}
+
+  get isOpen(): boolean {
+    return this.redis?.status === 'ready';
+  }
+
+  async open(): Promise<Redis> {
+    if (this.redis?.status === 'ready') return this.redis;
+    return (this.connecting ??= this.openAnew().finally(() => (this.connecting = undefined)));
+  }
+
+  /** Runs `commands`, which should do nothing slow besides talking to Redis. */
+  async run<T>(commands: (redis: Redis) => Promise<T>): Promise<T> {
+    const redis = this.isOpen ? this.redis! : await this.open();
+    const patience = new Patience(this.options.silenceMs ?? 5000, () => this.drop(redis));
+    this.waiting.add(patience);
+    try {
+      return await commands(redis);
+    } catch (error) {
+      throw this.classify(error, redis);
+    } finally {
+      patience.cancel();
+      this.waiting.delete(patience);
+      this.idleTimer?.refresh();
+    }
+  }
+
+  script<Reply>(script: Script, ...args: ScriptArgument[]): Promise<Reply> {
+    return this.run((redis) => script.run<Reply>(redis, args));
+  }
+
+  /** Closes the connection and fails what is in flight. The next command opens another. */
+  disconnect(): void {
+    if (this.redis) this.drop(this.redis);
+    this.connecting?.then((redis) => this.drop(redis), ignore);
+  }
+
+  private async openAnew(): Promise<Redis> {
+    const address = this.address();
+    const redis = await connect(address);
+    this.redis = redis;
+    redis.stream.unref();
+    redis.stream.on('data', () => this.waiting.forEach((patience) => patience.renew()));
+    redis.once('end', () => this.drop(redis));
+    if (address.sentinels && !this.options.keepOpen) {
+      // ioredis's connections to the sentinels would keep a script from exiting.
+      this.idleTimer = setTimeout(() => this.waiting.size === 0 && this.drop(redis), SENTINEL_IDLE_MS).unref();
+    }
+    if (this.options.onConnect) await this.run(this.options.onConnect);
+    return redis;
+  }
+
+  private drop(redis: Redis): void {
+    if (redis.status !== 'end') redis.disconnect();
+    redis.stream.destroy();
+    if (this.redis !== redis) return;
+    this.redis = undefined;
+    clearTimeout(this.idleTimer);
+    this.options.onDisconnect?.();
+  }
+
+  private classify(error: unknown, redis: Redis): unknown {
+    const place = `Redis at ${describeAddress(this.address())}`;
+    if (isReplyError(error)) {
+      // A new error, because ioredis's carries the command's arguments, and so the jobs'.
+      if (!isPassingRefusal(error)) return new PillionError(`${place} answered: ${error.message}`);
+      this.drop(redis);
+      return new RedisUnavailableError(`${place} is not taking writes: ${error.message}`);
+    }
+    if (redis.status === 'ready' && redis.stream.writable) return error;
+    this.drop(redis);
+    return new LostReplyError(`The connection to ${place} was lost before it replied.`);
+  }
+}
+
+/** Runs a pipeline or a transaction, and throws the first error among its replies. */
+export async function replies<T = unknown>(batch: { exec(): Promise<[Error | null, unknown][] | null> }): Promise<T[]> {
+  return ((await batch.exec()) ?? []).map(([error, reply]) => {
+    if (error) throw error;
+    return reply as T;
+  });
+}

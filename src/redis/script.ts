@@ -1,0 +1,58 @@
+import { createHash } from 'node:crypto';
+import type { Redis } from 'ioredis';
+
+/** A chunk of Lua. Others in the same script load it with `require(name)`. */
+export interface LuaModule {
+  readonly name: string;
+  readonly source: string;
+  readonly requires?: readonly LuaModule[];
+}
+
+export type ScriptArgument = string | number | Buffer;
+
+// Redis has no `require`. This one runs a module the first time that a call needs it.
+const LOADER = `local loaders, loaded = {}, {}
+local function require(name)
+  if not loaded[name] then loaded[name] = (loaders[name] or error('no Lua module named ' .. name))() end
+  return loaded[name]
+end
+`;
+
+/** A Lua script, linked with the modules that it requires. It reloads itself after a restart or SCRIPT FLUSH. */
+export class Script {
+  private readonly modules = new Set<LuaModule>();
+  private linked: { source: string; sha: string } | undefined;
+
+  constructor(private readonly body: LuaModule) {
+    for (const module of body.requires ?? []) this.include(module);
+  }
+
+  /** Makes a module available that the script names only at run time. */
+  include(module: LuaModule): void {
+    if (this.modules.has(module)) return;
+    this.modules.add(module);
+    this.linked = undefined;
+    for (const required of module.requires ?? []) this.include(required);
+  }
+
+  /** Runs the script. With `buffers`, strings in the reply come back as bytes. */
+  run<Reply>(redis: Redis, args: ScriptArgument[], { buffers = false } = {}): Promise<Reply> {
+    const { source, sha } = (this.linked ??= this.link());
+    const call = (command: string, script: string) =>
+      (buffers
+        ? redis.callBuffer(command, [script, 0, ...args])
+        : redis.call(command, [script, 0, ...args])) as Promise<Reply>;
+    return call('evalsha', sha).catch((error: Error) => {
+      if (!error.message.startsWith('NOSCRIPT')) throw error;
+      return call('eval', source);
+    });
+  }
+
+  private link(): { source: string; sha: string } {
+    const loaders = [...this.modules]
+      .sort((a, b) => (a.name < b.name ? -1 : 1))
+      .map(({ name, source }) => `loaders[${JSON.stringify(name)}] = function()\n${source}\nend\n`);
+    const source = LOADER + loaders.join('') + this.body.source;
+    return { source, sha: createHash('sha1').update(source).digest('hex') };
+  }
+}

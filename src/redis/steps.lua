@@ -1,0 +1,55 @@
+-- Runs the steps that middleware attached to a job. A step is { module, function, arguments... }.
+--
+-- The function is called as fn(job, arguments...). `job.queue` is the job's queue and `job.payload()` its JSON; on a
+-- server, `job.lease` names the process's lease and `job.claim` this claim of the job.
+--
+-- At a push or an admission it returns nil to agree, or a table with any of:
+--   stop    true to refuse the job
+--   result  a string or number for the step's onResult
+--   commit  a function that makes the step's writes, called only if no step refuses
+local steps = {}
+
+local function call(job, step)
+  return require(step[1])[step[2]](job, unpack(step, 3))
+end
+
+-- Redis raises a failed command as a table in some versions and as a string in others.
+function steps.message(failure)
+  return type(failure) == 'table' and failure.err or tostring(failure)
+end
+
+-- Runs one step for its effects. Returns an error message if it failed.
+function steps.attempt(job, step)
+  local ok, failure = pcall(call, job, step)
+  if not ok then return steps.message(failure) end
+end
+
+local function decide(job, list)
+  local verdict, commits = nil, {}
+  for position, step in ipairs(list) do
+    local answer = call(job, step)
+    if answer then
+      if answer.result then
+        verdict = verdict or { results = {} }
+        verdict.results[tostring(position)] = answer.result
+      end
+      if answer.stop then
+        verdict = verdict or {}
+        verdict.stop = true
+        return verdict
+      end
+      commits[#commits + 1] = answer.commit
+    end
+  end
+  for _, commit in ipairs(commits) do commit() end
+  return verdict
+end
+
+-- Asks each step, and commits if all agree. Returns nil, or a verdict: { stop, error, results }.
+function steps.decide(job, list)
+  local ok, verdict = pcall(decide, job, list)
+  if ok then return verdict end
+  return { stop = true, error = steps.message(verdict) }
+end
+
+return steps

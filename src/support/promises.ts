@@ -1,0 +1,33 @@
+export interface Deferred<T = void> {
+  promise: Promise<T>;
+  resolve: (value: T) => void;
+  reject: (reason: unknown) => void;
+}
+
+export function deferred<T = void>(): Deferred<T> {
+  const result = {} as Deferred<T>;
+  result.promise = new Promise<T>((resolve, reject) => {
+    result.resolve = resolve;
+    result.reject = reject;
+  });
+  return result;
+}
+
+export function isPromiseLike(value: unknown): value is PromiseLike<unknown> {
+  return typeof (value as PromiseLike<unknown> | undefined)?.then === 'function';
+}
+
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+/** Waits for `work`, but no longer than `ms`. Tells whether it finished. */
+export async function finishesWithin(ms: number, work: Promise<unknown>): Promise<boolean> {
+  const expiry = deferred<boolean>();
+  const timer = setTimeout(expiry.resolve, Math.min(ms, MAX_TIMER_MS), false);
+  try {
+    return await Promise.race([work.then(() => true), expiry.promise]);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+export function ignore(): void {}
