@@ -1,0 +1,41 @@
+import { defined } from '../settings/settings';
+import { check } from '../settings/rules';
+import type { SafeArguments } from '../worker/arguments';
+import type { WorkerDefinition } from '../worker/definition';
+import { JOB_RULES, type JobOptions } from '../worker/options';
+import type { Client } from './client';
+
+/** The enqueue methods of one worker. Each resolves once Redis has the job: to its jid, or to null if cancelled. */
+export class Enqueuer<Args extends unknown[]> {
+  constructor(
+    private readonly client: Client,
+    readonly worker: WorkerDefinition,
+    private readonly options?: JobOptions,
+  ) {}
+
+  performAsync(...args: SafeArguments<Args>): Promise<string | null> {
+    return this.client.enqueue({ worker: this.worker, options: this.options }, args);
+  }
+
+  performIn(seconds: number, ...args: SafeArguments<Args>): Promise<string | null> {
+    return this.client.enqueue({ worker: this.worker, options: this.options, when: { seconds } }, args);
+  }
+
+  performAt(time: Date, ...args: SafeArguments<Args>): Promise<string | null> {
+    return this.client.enqueue({ worker: this.worker, options: this.options, when: { time } }, args);
+  }
+
+  /** One job for each list of arguments. If any list is refused, none is enqueued. */
+  performBulk(argsOfEach: readonly SafeArguments<Args>[]): Promise<(string | null)[]> {
+    return this.client.enqueueBulk({ worker: this.worker, options: this.options }, argsOfEach);
+  }
+
+  set(options: JobOptions): Enqueuer<Args> {
+    check(`${this.worker.name}.set()`, options, JOB_RULES);
+    return new Enqueuer(this.client, this.worker, { ...this.options, ...defined(options) });
+  }
+
+  via(pillion: { client: Client }): Enqueuer<Args> {
+    return new Enqueuer(pillion.client, this.worker, this.options);
+  }
+}

@@ -1,0 +1,110 @@
+import { PillionError, show } from '../errors';
+import { newJid } from '../protocol/jid';
+import { type Json, type JsonObject, parseJson } from '../protocol/json';
+import type { Payload } from '../protocol/payload';
+import { encodeArguments } from '../protocol/strict-json';
+import { readTimestamp, writeTimestamp } from '../protocol/timestamps';
+import type { Step } from '../redis/step';
+import { text } from '../settings/rules';
+import type { WorkerDefinition } from '../worker/definition';
+import { Fields } from './fields';
+
+/** A job on its way to Redis, as client middleware sees it. */
+export class OutgoingJob {
+  /** `cancelled` until it reaches the end of the chain. A push step that refuses it makes it `dropped`. */
+  status: 'cancelled' | 'pending' | 'enqueued' | 'dropped' | 'failed' = 'cancelled';
+  /** Why it `failed`. */
+  error: Error | undefined;
+  steps: Step[] | undefined;
+  private ownJid = newJid();
+  private createdAt: number | undefined;
+  private expanded: Payload | undefined;
+
+  constructor(
+    readonly worker: WorkerDefinition,
+    private fields: Fields,
+    private encodedArgs: string,
+    /** When it is due, in epoch milliseconds. Undefined for a job that goes straight to its queue. */
+    public at: number | undefined,
+  ) {}
+
+  /**
+   * The payload, to read and to change freely. It is built when first asked for and must then be encoded afresh, so
+   * middleware that runs for every job does better with the members below.
+   */
+  get payload(): Payload {
+    return (this.expanded ??= { ...this.fields.values, args: parseJson(this.encodedArgs) as Json[], jid: this.ownJid });
+  }
+
+  get jid(): string {
+    return this.expanded ? (this.expanded.jid as string) : this.ownJid;
+  }
+
+  get queue(): string {
+    return this.field('queue') as string;
+  }
+
+  get argsJson(): string {
+    return this.expanded ? encodeArguments(this.expanded.args, this.worker.name) : this.encodedArgs;
+  }
+
+  /** Reads a field other than `args` and `jid`. */
+  field(name: string): Json | undefined {
+    return (this.expanded ?? this.fields.values)[name];
+  }
+
+  /** Sets fields other than `args`, `jid` and the times. Do not change `fields` afterwards. */
+  addFields(fields: Readonly<JsonObject>): void {
+    if (this.expanded) Object.assign(this.expanded, fields);
+    else this.fields = this.fields.with(fields);
+  }
+
+  /** Takes over any fields of a payload that was written by hand, its `jid` and `at` included. */
+  adopt(fields: object): void {
+    this.collapse(Object.assign(this.payload, fields));
+  }
+
+  /** Runs a step atomically with the push. */
+  atPush(step: Step): void {
+    (this.steps ??= []).push(step);
+  }
+
+  encode(): string {
+    const now = currentTimestamp();
+    if (this.expanded) this.collapse(this.expanded);
+    const createdAt = this.createdAt === undefined ? now : writeTimestamp(this.createdAt);
+    const enqueuedAt = this.at === undefined ? `,"enqueued_at":${now}` : '';
+    return `${this.fields.opening},"args":${this.encodedArgs},"jid":"${this.ownJid}","created_at":${createdAt}${enqueuedAt}}`;
+  }
+
+  /** Checks and takes over what was done to the payload. */
+  private collapse({ args, jid, created_at, enqueued_at: _enqueuedAt, at, ...rest }: Payload): void {
+    const refuse = (problem: string) => new PillionError(`Cannot enqueue ${this.worker.name}: ${problem}.`);
+    const { class: className, queue } = rest;
+    if (!text.accepts(className)) throw refuse(`its class must be ${text.expected}, not ${show(className)}`);
+    if (!text.accepts(queue)) throw refuse(`its queue must be ${text.expected}, not ${show(queue)}`);
+    if (!Array.isArray(args)) throw refuse('its args must be an array');
+    if (typeof jid !== 'string' || !/^[\w.:-]+$/.test(jid)) {
+      throw refuse(`its jid must be made of letters, digits and _ . : -, not ${show(jid)}`);
+    }
+    if (at !== undefined) {
+      const dueMs = readTimestamp(at);
+      if (dueMs === undefined) throw refuse(`its "at" must be a time in epoch seconds, not ${show(at)}`);
+      this.at = dueMs > Date.now() ? dueMs : undefined;
+    }
+    this.fields = new Fields({ ...rest, queue: queue as string });
+    this.encodedArgs = encodeArguments(args, className);
+    this.ownJid = jid;
+    this.createdAt = readTimestamp(created_at);
+    this.expanded = undefined;
+  }
+}
+
+// Printing a float costs more than all the rest of a payload, and many jobs are made in one millisecond.
+let printed = { ms: 0, timestamp: '' };
+
+function currentTimestamp(): string {
+  const ms = Date.now();
+  if (printed.ms !== ms) printed = { ms, timestamp: String(writeTimestamp(ms)) };
+  return printed.timestamp;
+}

@@ -1,0 +1,123 @@
+import { PillionError, show } from '../errors';
+import type { WorkerDefinition } from '../worker/definition';
+import type { Middleware, Next } from './middleware';
+
+/** A named function will do for a middleware that only wraps. */
+export type MiddlewareFunction<J> = (job: J, next: Next) => unknown;
+type Reference = string | { readonly name: string };
+
+const DONE = Promise.resolve();
+
+/** An ordered list of middleware, outermost first. Adding one whose name is taken replaces the earlier one. */
+export class Chain<J extends { worker: WorkerDefinition }, M extends Middleware<J> & { settled?: unknown }> {
+  private list: readonly M[] = [];
+  private plans = new WeakMap<WorkerDefinition, { wrappers: M[]; observers: M[] }>();
+  private readonly functionNames = new WeakMap<object, string>();
+  private numbered = 0;
+
+  get entries(): readonly M[] {
+    return this.list;
+  }
+
+  get names(): string[] {
+    return this.list.map(({ name }) => name);
+  }
+
+  add(middleware: M | MiddlewareFunction<J>): this {
+    return this.insert(middleware, (list) => list.length);
+  }
+
+  prepend(middleware: M | MiddlewareFunction<J>): this {
+    return this.insert(middleware, () => 0);
+  }
+
+  insertBefore(existing: Reference, middleware: M | MiddlewareFunction<J>): this {
+    return this.insert(middleware, (list) => this.positionOf(existing, list));
+  }
+
+  insertAfter(existing: Reference, middleware: M | MiddlewareFunction<J>): this {
+    return this.insert(middleware, (list) => this.positionOf(existing, list) + 1);
+  }
+
+  remove(existing: Reference): this {
+    this.list = this.list.toSpliced(this.positionOf(existing, this.list), 1);
+    this.reconsider();
+    return this;
+  }
+
+  /** Asks each middleware again which workers it applies to. */
+  reconsider(): void {
+    this.plans = new WeakMap();
+  }
+
+  /** Runs the job through the chain, ending in `last`. Makes no promise of its own unless a middleware does. */
+  run(job: J, last: Next): Promise<void> {
+    let wrappers: M[];
+    let reached = -1;
+    const enter = (index: number): Promise<void> => {
+      try {
+        wrappers ??= this.planFor(job.worker).wrappers;
+        if (index <= reached)
+          throw new PillionError(`The middleware ${wrappers[index - 1]?.name} called next() twice.`);
+        reached = index;
+        const middleware = wrappers[index];
+        const result = middleware ? middleware.call!(job, () => enter(index + 1)) : last();
+        return result === undefined ? DONE : Promise.resolve(result as Promise<void>);
+      } catch (error) {
+        return Promise.reject(error as Error);
+      }
+    };
+    return enter(0);
+  }
+
+  /** The middleware that wants to hear how this worker's jobs end. */
+  observersOf(worker: WorkerDefinition): readonly M[] {
+    return this.planFor(worker).observers;
+  }
+
+  private planFor(worker: WorkerDefinition): { wrappers: M[]; observers: M[] } {
+    let plan = this.plans.get(worker);
+    if (!plan) {
+      const applying = this.list.filter((middleware) => middleware.appliesTo?.(worker) ?? true);
+      plan = {
+        wrappers: applying.filter((each) => each.call !== undefined),
+        observers: applying.filter((each) => each.settled),
+      };
+      this.plans.set(worker, plan);
+    }
+    return plan;
+  }
+
+  private insert(given: M | MiddlewareFunction<J>, position: (list: readonly M[]) => number): this {
+    const middleware = typeof given === 'function' ? ({ name: this.nameOf(given), call: given } as M) : given;
+    if (typeof middleware?.name !== 'string') {
+      throw new PillionError(`A middleware is (job, next) => ... or { name, call(job, next) }, not ${show(given)}.`);
+    }
+    const others = this.list.filter(({ name }) => name !== middleware.name);
+    this.list = others.toSpliced(position(others), 0, middleware);
+    this.reconsider();
+    return this;
+  }
+
+  private positionOf(reference: Reference, list: readonly M[]): number {
+    const name = this.nameOf(reference);
+    const position = list.findIndex((middleware) => middleware.name === name);
+    if (position !== -1) return position;
+    throw new PillionError(
+      `No middleware is named ${show(name)}. The chain has: ${this.names.join(', ') || 'nothing'}.`,
+    );
+  }
+
+  private nameOf(reference: Reference): string {
+    if (typeof reference === 'string') return reference;
+    if (typeof reference !== 'function') return reference.name;
+    // Two functions can have one name by chance, above all after minifying, and must not replace each other.
+    let name = this.functionNames.get(reference);
+    if (name === undefined) {
+      const own = (reference as MiddlewareFunction<J>).name;
+      name = own && !this.names.includes(own) ? own : `${own || 'anonymous'}#${++this.numbered}`;
+      this.functionNames.set(reference, name);
+    }
+    return name;
+  }
+}

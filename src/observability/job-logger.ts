@@ -1,0 +1,72 @@
+import type { Pillion } from '../pillion';
+import { readTimestamp } from '../protocol/timestamps';
+import { type Fate, isFailure } from '../server/fate';
+import type { Job } from '../server/job';
+import { isoTime } from './iso-time';
+import { loggableArguments } from './loggable-arguments';
+import { errorFields } from './logging';
+
+/** The lines that tell of a job's start and end, under GitLab's field names. */
+export class JobLogger {
+  constructor(private readonly pillion: Pick<Pillion, 'logger' | 'settings'>) {}
+
+  start(job: Job): void {
+    if (this.logsRoutine) this.pillion.logger.info(describe(job, 'start'), `${title(job)}: start`);
+  }
+
+  end(job: Job, fate: Fate): void {
+    const isUnknownClass = fate.kind === 'deferred' && fate.by === 'unknown_class';
+    const isTrouble = isFailure(fate) || isUnknownClass || fate.kind === 'reclaimed';
+    if (!isTrouble && !this.logsRoutine) return;
+
+    const status = statusOf(fate);
+    const line = describe(job, status);
+    line.duration_s = Math.round(job.durationMs * 1000) / 1e6;
+    line.completed_at = isoTime(Date.now());
+    if (isFailure(fate)) Object.assign(line, errorFields(fate.error), { outcome: fate.kind });
+    if (fate.kind === 'retry') line.retry_in_s = Math.round(fate.delaySeconds * 1000) / 1000;
+    if (fate.kind === 'deferred') line.job_deferred_by = fate.by;
+    const remark = isUnknownClass
+      ? '. No worker here has this name: load it with -r, or give the job another queue'
+      : '';
+    this.pillion.logger[isTrouble ? 'warn' : 'info'](
+      line,
+      `${title(job)}: ${status}: ${String(line.duration_s)} sec${remark}`,
+    );
+  }
+
+  private get logsRoutine(): boolean {
+    return this.pillion.settings.current.logJobs && this.pillion.logger.isLevelEnabled('info');
+  }
+}
+
+function title(job: Job): string {
+  return `${job.payload.class} JID-${job.jid}`;
+}
+
+function statusOf(fate: Fate): string {
+  if (isFailure(fate)) return 'fail';
+  if (fate.kind === 'skipped') return fate.status ?? 'dropped';
+  return fate.kind === 'held' ? fate.status : fate.kind;
+}
+
+function describe(job: Job, status: string): Record<string, unknown> {
+  const { payload, worker } = job;
+  const createdAt = readTimestamp(payload.created_at);
+  const enqueuedAt = readTimestamp(payload.enqueued_at);
+  const startedAt = Date.now() - (performance.now() - job.startedAt);
+  const line = {
+    class: payload.class,
+    jid: job.jid,
+    queue: job.queue,
+    args: loggableArguments(worker, payload.args),
+    job_status: status,
+    job_size_bytes: job.source.entry.length,
+    retry_count: typeof payload.retry_count === 'number' ? payload.retry_count : undefined,
+    urgency: worker.options.urgency,
+    created_at: createdAt && isoTime(createdAt),
+    enqueued_at: enqueuedAt && isoTime(enqueuedAt),
+    queue_duration_s: enqueuedAt && Math.max(0, Math.round(startedAt - enqueuedAt)) / 1000,
+  };
+  return job.logFields ? Object.assign(line, job.logFields) : line;
+}

@@ -1,0 +1,67 @@
+import { keys } from '../../protocol/keys';
+import { InvalidPayloadError, wrapInvalidEntry } from '../../protocol/payload';
+import { Step } from '../../redis/step';
+import type { Fate } from '../fate';
+import type { Job, JobSource } from '../job';
+import moves from './moves.lua';
+
+/** How a claim ends, in the form that `claims.lua` takes. */
+export interface Acknowledgement {
+  claim: string;
+  payload?: string;
+  move?: Step;
+  steps?: Step[];
+}
+
+/** A step that failed. If it was the move, the job is `kept` claimed. Positions count from 1. */
+export interface AcknowledgementProblem {
+  position: number;
+  error: string;
+  kept?: true;
+}
+
+export const TO_FRONT_OF_QUEUE = new Step(moves, 'to_front_of_queue');
+const TO_DEAD = new Step(moves, 'to_set', [keys.dead, 0]);
+
+export function handBack(claim: string): Acknowledgement {
+  return { claim, move: TO_FRONT_OF_QUEUE };
+}
+
+export function buryInvalid(
+  claim: string,
+  { entry, queue }: Pick<JobSource, 'entry' | 'queue'>,
+  error: InvalidPayloadError,
+): Acknowledgement {
+  return { claim, move: TO_DEAD, payload: wrapInvalidEntry(entry, queue, error) };
+}
+
+export function acknowledgeFate(claim: string, job: Job, fate: Fate): Acknowledgement {
+  const move = moveFor(fate);
+  const steps = job.acknowledgementSteps;
+  // Ruby's poller and UI parse what is in the sets, so whatever goes there is checked, changed or not.
+  const needsPayload = move && (job.hasKeptChanges || fate.kind === 'deferred' || fate.kind === 'dead');
+  try {
+    return { claim, move, steps, payload: needsPayload ? job.storedPayload() : undefined };
+  } catch (error) {
+    const reason = error instanceof InvalidPayloadError ? error : new InvalidPayloadError('A kept field is not JSON');
+    return { ...buryInvalid(claim, job.source, reason), steps };
+  }
+}
+
+function moveFor(fate: Fate): Step | undefined {
+  switch (fate.kind) {
+    case 'retry':
+      return new Step(moves, 'to_set', [keys.retry, Math.min(fate.delaySeconds, 1e9)]);
+    case 'deferred':
+      return new Step(moves, 'to_set', [keys.schedule, fate.delaySeconds]);
+    case 'dead':
+      return TO_DEAD;
+    case 'held':
+      return fate.step;
+    case 'returned':
+    case 'reclaimed':
+      return TO_FRONT_OF_QUEUE;
+    default:
+      return undefined;
+  }
+}

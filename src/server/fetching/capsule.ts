@@ -1,0 +1,139 @@
+import type { ClaimCursor } from '../liveness/pulse';
+import type { CapsulePlan } from '../queue-plan';
+import { handBack } from './acknowledgement';
+import { Claim } from './claim';
+import type { Exchange } from './exchange';
+import { Pace } from './pace';
+
+const MAX_WAIT_MS = 100;
+const MAX_PER_FETCH = 1000;
+
+/** A request for jobs, as `fetch.lua` takes it. */
+export interface Want {
+  capsule: number;
+  first: number;
+  count: number;
+  queues: readonly string[];
+  weights: readonly number[] | undefined;
+  dice: number;
+}
+
+export type FetchReply = [ranDry: number, ...chunks: [queuePosition: number, entriesOldestLast: Buffer[]][]];
+
+export interface CapsuleOwner {
+  /** False while the process is quiet, or keeps its slots empty for one job. */
+  readonly isTakingJobs: boolean;
+  /** Runs the job, and calls `release` when the slot may be used again. */
+  process(claim: Claim): void;
+}
+
+/** A group of queues with slots of its own, and the jobs that were claimed ahead for those slots. */
+export class Capsule {
+  private busy = 0;
+  private waiting: Claim[] = [];
+  private next = 0;
+  private nextNumber = 0;
+  private mayHaveJobs = true;
+  private wokenSinceWant = false;
+  private isFilling = false;
+  private overdueTimer: NodeJS.Timeout | undefined;
+  private readonly pace: Pace;
+
+  constructor(
+    readonly index: number,
+    readonly plan: CapsulePlan,
+    private readonly cursor: ClaimCursor,
+    private readonly owner: CapsuleOwner,
+  ) {
+    this.pace = new Pace(plan.concurrency);
+  }
+
+  get waitingClaims(): Claim[] {
+    return this.waiting.slice(this.next);
+  }
+
+  /** One of its queues may have gained a job. */
+  wake(): void {
+    this.mayHaveJobs = this.wokenSinceWant = true;
+  }
+
+  want(now: number, roundTripMs: number): Want | undefined {
+    if (!this.mayHaveJobs || !this.owner.isTakingJobs) return undefined;
+    const { concurrency, queues, weights } = this.plan;
+    const free = concurrency - this.busy;
+    const ahead = this.pace.ahead(now, roundTripMs);
+    // Half at a time, so that Redis fetches one half while the other runs.
+    const count = Math.min(
+      free + ahead - (this.waiting.length - this.next),
+      free + Math.ceil(ahead / 2),
+      MAX_PER_FETCH,
+    );
+    if (count <= 0) return undefined;
+    // Numbers are never asked for twice: after a lost reply Redis may have used them.
+    const first = this.nextNumber;
+    this.cursor.extendTo((this.nextNumber += count));
+    this.wokenSinceWant = false;
+    return { capsule: this.index, first, count, queues, weights, dice: Math.random() };
+  }
+
+  receive(want: Want, [ranDry, ...chunks]: FetchReply, exchange: Exchange): void {
+    if (ranDry && !this.wokenSinceWant) this.mayHaveJobs = false;
+    const now = performance.now();
+    let number = want.first;
+    this.waiting = this.waitingClaims;
+    this.next = 0;
+    for (const [position, entries] of chunks) {
+      const queue = want.queues[position - 1]!;
+      for (let i = entries.length - 1; i >= 0; i--)
+        this.waiting.push(new Claim(this, number++, queue, entries[i]!, now, exchange));
+    }
+  }
+
+  /** Starts waiting jobs while there are free slots. */
+  fill(now = performance.now()): void {
+    if (this.isFilling) return;
+    this.isFilling = true;
+    for (let claim; (claim = this.waiting[this.next]) && this.busy < this.plan.concurrency;) {
+      // Checked here as well as by the timer, because jobs that never wait give no timer a turn.
+      if (!this.owner.isTakingJobs || now - claim.receivedAt > MAX_WAIT_MS || !this.cursor.take(claim.number)) {
+        this.handBackWaiting();
+        break;
+      }
+      this.next++;
+      this.busy++;
+      claim.slotTakenAt = now;
+      this.owner.process(claim);
+      if (this.busy < this.plan.concurrency) now = performance.now();
+    }
+    this.isFilling = false;
+    if (!this.overdueTimer) this.watchForOverdue();
+  }
+
+  release(claim: Claim): void {
+    const now = performance.now();
+    this.busy--;
+    this.pace.record(now - claim.slotTakenAt);
+    this.fill(now);
+  }
+
+  /** Returns the jobs that have not started to the front of their queues, for whoever has a free slot. */
+  handBackWaiting(): void {
+    const claims = this.waitingClaims;
+    if (claims.length === 0) return;
+    this.waiting = [];
+    this.next = 0;
+    this.pace.forget();
+    this.wake();
+    for (const claim of claims.reverse()) claim.exchange.acknowledge(handBack(claim.id));
+  }
+
+  /** Hands back what has waited too long, or looks again when the oldest job will have. */
+  private watchForOverdue(): void {
+    this.overdueTimer = undefined;
+    const oldest = this.waiting[this.next];
+    if (!oldest) return;
+    const leftMs = oldest.receivedAt + MAX_WAIT_MS - performance.now();
+    if (leftMs <= 0) this.handBackWaiting();
+    else this.overdueTimer = setTimeout(() => this.watchForOverdue(), leftMs).unref();
+  }
+}

@@ -1,0 +1,36 @@
+import type { Step, Verdict } from '../../redis/step';
+import type { Job, JobSource } from '../job';
+import type { Capsule } from './capsule';
+import { claimId } from './claim-id';
+import type { Exchange } from './exchange';
+
+/** A job that this process has taken from a queue and not yet acknowledged. */
+export class Claim implements JobSource {
+  readonly id: string;
+  /** Set once the claim has a slot and its entry has been read. */
+  job: Job | undefined;
+  /** Whether undo steps may be stored beside it. */
+  hasUndo = false;
+  slotTakenAt = 0;
+
+  constructor(
+    readonly capsule: Capsule,
+    readonly number: number,
+    readonly queue: string,
+    readonly entry: Buffer,
+    readonly receivedAt: number,
+    /** The exchange of the lease that it was claimed under. */
+    readonly exchange: Exchange,
+  ) {
+    this.id = claimId(capsule.index, number, queue);
+  }
+
+  mayStart(): boolean {
+    return this.exchange.holdsLease;
+  }
+
+  admit(steps: readonly Step[], undo: readonly Step[]): Promise<Verdict | 'gone' | undefined> {
+    this.hasUndo ||= undo.length > 0;
+    return this.exchange.admit(this.id, steps, undo);
+  }
+}

@@ -1,0 +1,37 @@
+-- A process's one round trip: acknowledges finished jobs, admits starting ones and claims new ones.
+--
+-- ARGV[1]  JSON: { lease, sequence, confirmed, done, acknowledgements, admissions, wants }
+--          `sequence` numbers this exchange, and `confirmed` is the last one whose reply the process saw.
+-- Returns  { report, one reply of fetch.lua for each want }. The report is JSON: { lapsed } or
+--          { problems, verdicts, errors, claimed }. `claimed` lists every claim, and is there only when Redis and the
+--          process disagree on what has happened: after a lost reply, or a failover that lost writes.
+local claims = require('server/fetching/claims')
+local fetch = require('server/fetching/fetch')
+local leases = require('server/liveness/leases')
+local memory = require('redis/memory')
+
+local request = cjson.decode(ARGV[1])
+local lease = request.lease
+
+local state = redis.call('HMGET', leases.key(lease), 'sequence', 'reclaimed')
+if not state[1] or state[2] then return { '{"lapsed":true}' } end
+local last_sequence = tonumber(state[1])
+if request.sequence <= last_sequence then return redis.error_reply('This exchange was overtaken by a later one') end
+
+memory.allow_moves()
+redis.call('HSET', leases.key(lease), 'sequence', request.sequence)
+
+local report, reply, errors = {}, {}, {}
+local function note(name, list)
+  if next(list) then report[name] = list end
+end
+
+claims.forget(lease, request.done)
+note('problems', claims.acknowledge(lease, request.acknowledgements))
+note('verdicts', claims.admit(lease, request.admissions))
+if last_sequence ~= request.confirmed then note('claimed', redis.call('HKEYS', claims.key(lease))) end
+for position, want in ipairs(request.wants) do reply[position + 1] = fetch(lease, want, errors) end
+note('errors', errors)
+
+reply[1] = cjson.encode(report)
+return reply

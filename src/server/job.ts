@@ -1,0 +1,171 @@
+import type { Logger } from 'pino';
+import { PillionError } from '../errors';
+import { editPayload } from '../protocol/edit-payload';
+import { newJid } from '../protocol/jid';
+import type { JsonObject } from '../protocol/json';
+import type { Payload } from '../protocol/payload';
+import { deliverResults, type Step, type Verdict } from '../redis/step';
+import type { WorkerDefinition } from '../worker/definition';
+import type { Scope } from '../worker/scope';
+import type { Fate } from './fate';
+
+/** Where a job came from: on a server, a claim in Redis. */
+export interface JobSource {
+  readonly queue: string;
+  /** The payload's bytes. */
+  readonly entry: Buffer;
+  /** Whether the job is still surely this process's to run. */
+  mayStart(): boolean;
+  /** Commits admission steps. `gone` means that the job is no longer claimed. */
+  admit(steps: readonly Step[], undo: readonly Step[]): Promise<Verdict | 'gone' | undefined>;
+}
+
+const REFUSED_DELAY_SECONDS = 5;
+
+/** A job that is being run, as server middleware and handlers see it. */
+export class Job {
+  readonly jid: string;
+  readonly scope: Scope = { job: this };
+  /** When it got its slot, by `performance.now()`. */
+  readonly startedAt = performance.now();
+  /** From then until its fate was decided. */
+  durationMs = 0;
+  /** Whether `perform` was called. */
+  performed = false;
+  /** Set by `skip`, `defer`, `hold` and `putBack`. */
+  chosenFate: Fate | undefined;
+  /** Why the runtime wants the job to stop. */
+  interruption: 'shutdown' | 'reclaimed' | undefined;
+  acknowledgementSteps: Step[] | undefined;
+  logFields: Record<string, unknown> | undefined;
+  private admissionSteps: Step[] | undefined;
+  private undoSteps: Step[] | undefined;
+  private changes: JsonObject | undefined;
+  private stored: string | undefined;
+  private controller: AbortController | undefined;
+  private signalWasRead = false;
+  private childLogger: Logger | undefined;
+
+  constructor(
+    /** Changes to it reach later middleware and `perform`, and are not stored. To store one, use `keep`. */
+    public payload: Payload,
+    readonly worker: WorkerDefinition,
+    readonly source: JobSource,
+    private readonly owner: { readonly logger: Logger },
+  ) {
+    this.jid = typeof payload.jid === 'string' ? payload.jid : newJid();
+    if (this.jid !== payload.jid) this.keep({ jid: this.jid });
+  }
+
+  /** The queue that it was taken from. */
+  get queue(): string {
+    return this.source.queue;
+  }
+
+  /** Which run this is, from 1. */
+  get attempt(): number {
+    const retries = this.payload.retry_count;
+    return Number.isInteger(retries) ? Math.max(1, (retries as number) + 2) : 1;
+  }
+
+  get logger(): Logger {
+    const { payload, jid, queue, logFields } = this;
+    return (this.childLogger ??= this.owner.logger.child({ class: payload.class, jid, queue, ...logFields }));
+  }
+
+  /** Adds fields to the job's later log lines. */
+  addLogFields(fields: Record<string, unknown>): void {
+    this.logFields = this.logFields ? { ...this.logFields, ...fields } : fields;
+    this.childLogger = undefined;
+  }
+
+  get signal(): AbortSignal {
+    this.signalWasRead = true;
+    return (this.controller ??= new AbortController()).signal;
+  }
+
+  /** Whether the handler could have seen an abort, and so may have returned with its work unfinished. */
+  get watchesSignal(): boolean {
+    return this.signalWasRead;
+  }
+
+  abort(reason: unknown): void {
+    (this.controller ??= new AbortController()).abort(reason);
+  }
+
+  /** Ends the job without running it. Not calling `next` does the same, under the status `dropped`. */
+  skip(status: string): void {
+    this.chosenFate = { kind: 'skipped', status };
+  }
+
+  /** Puts the job in `schedule`, spending no retry. Call it in place of `next`. */
+  defer(delaySeconds: number, by: string): void {
+    if (!Number.isFinite(delaySeconds)) throw new PillionError('job.defer needs a number of seconds.');
+    this.chosenFate = { kind: 'deferred', delaySeconds, by };
+  }
+
+  /** Leaves the job to `step`, which must store `job.payload()` or raise. Call it in place of `next`. */
+  hold(step: Step, status: string): void {
+    this.chosenFate = { kind: 'held', step, status };
+  }
+
+  /** Returns the job to the front of its queue. */
+  putBack(): void {
+    this.chosenFate = { kind: 'returned' };
+  }
+
+  /** Sets fields in the payload, also in the one that is stored if the job is retried, deferred, held or put back. */
+  keep(fields: JsonObject): void {
+    Object.assign(this.payload, fields);
+    Object.assign((this.changes ??= {}), fields);
+    this.stored = undefined;
+  }
+
+  get hasKeptChanges(): boolean {
+    return this.changes !== undefined;
+  }
+
+  /** The JSON to store: the original bytes, with the changes given to `keep`. Throws if Ruby could not parse it. */
+  storedPayload(): string {
+    return (this.stored ??= editPayload(this.source.entry.toString(), this.changes ?? {}));
+  }
+
+  /**
+   * Runs a step in Redis before `perform`. `undo` runs when the claim ends, however it ends, also by a crash. After a
+   * lost reply a step runs again, and `undo` runs even if the job was refused, so both must be idempotent.
+   */
+  atAdmission(step: Step, undo?: Step): void {
+    (this.admissionSteps ??= []).push(step);
+    if (undo) (this.undoSteps ??= []).push(undo);
+  }
+
+  get awaitsAdmission(): boolean {
+    return this.admissionSteps !== undefined;
+  }
+
+  /**
+   * Commits the admission steps given so far, and tells whether the job may go on. The runtime does so before
+   * `perform`; middleware calls it when it needs a step's result sooner.
+   */
+  async admit(): Promise<boolean> {
+    const steps = this.admissionSteps;
+    if (!steps) return true;
+    this.admissionSteps = undefined;
+    const verdict = await this.source.admit(steps, this.undoSteps ?? []);
+    if (!verdict) return true;
+    if (verdict === 'gone') {
+      this.chosenFate = { kind: 'reclaimed' };
+      return false;
+    }
+    // The step that refused may choose better in its onResult. If it does not, the job must still not be lost.
+    if (verdict.stop) this.defer(REFUSED_DELAY_SECONDS, 'admission');
+    if (verdict.error) this.logger.error(`An admission step failed in Redis: ${verdict.error}`);
+    deliverResults(steps, verdict);
+    return !verdict.stop;
+  }
+
+  /** Runs a step atomically with the job's acknowledgement, after the job has been moved. */
+  atAcknowledgement(step: Step): void {
+    (this.acknowledgementSteps ??= []).push(step);
+  }
+}

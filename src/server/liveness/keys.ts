@@ -1,0 +1,6 @@
+/** The keys of leases. `leases.lua` and `claims.lua` build the same. */
+export const leaseKeys = {
+  all: 'pillion:leases',
+  state: (lease: string) => `pillion:lease:${lease}`,
+  inFlight: (lease: string) => `pillion:inflight:${lease}`,
+} as const;

@@ -1,0 +1,27 @@
+import { randomHex } from '../../protocol/jid';
+import type { Connection } from '../../redis/connection';
+import { Script } from '../../redis/script';
+import manageLua from './manage-lease.lua';
+import type { LeaseTiming } from './timing';
+
+const manage = new Script(manageLua);
+
+export async function openLease(connection: Connection, identity: string, timing: LeaseTiming): Promise<string> {
+  const lease = `${identity}:${randomHex(8)}`;
+  await connection.script(manage, 'open', lease, identity, timing.silenceMs, timing.graceMs);
+  return lease;
+}
+
+/** `leases.lua` says what the marks mean. */
+export async function markLease(
+  connection: Connection,
+  lease: string,
+  ...marks: ('stopping' | 'reclaimed')[]
+): Promise<void> {
+  await connection.script(manage, 'mark', lease, ...marks);
+}
+
+/** Removes a lease, unless it still has claims. */
+export async function closeLease(connection: Connection, lease: string): Promise<void> {
+  await connection.script(manage, 'close', lease);
+}

@@ -1,0 +1,104 @@
+import { join } from 'node:path';
+import { setTimeout as pause } from 'node:timers/promises';
+import { Worker } from 'node:worker_threads';
+import type { RedisAddress } from '../../redis/address';
+import type { Connection } from '../../redis/connection';
+import { RedisUnavailableError } from '../../redis/errors';
+import type { BeatMessage, BeatThreadData } from './beat-thread';
+import { openLease } from './leases';
+import { processTenths, type Pulse, TURN_MS } from './pulse';
+import type { LeaseTiming } from './timing';
+
+const RETRY_PAUSE_MS = 250;
+
+export interface LivenessOwner {
+  readonly identity: string;
+  readonly address: RedisAddress;
+  readonly connection: Connection;
+  readonly timing: LeaseTiming;
+  readonly pulse: Pulse;
+  onLease(lease: string): void;
+  /** The lease was reclaimed, and another is being opened. */
+  onLapse(): void;
+  onBeat(deadLeases: string[]): void;
+  onError(error: unknown): void;
+}
+
+/** The main thread's side of the lease: opens it, starts the thread that renews it, and replaces it if it lapses. */
+export class Liveness {
+  lease: string | undefined;
+  private thread: Worker | undefined;
+  private turnTimer: NodeJS.Timeout | undefined;
+  private stopped = false;
+
+  constructor(private readonly owner: LivenessOwner) {}
+
+  async start(): Promise<void> {
+    const { pulse } = this.owner;
+    const lease = await this.open();
+    pulse.markTurn();
+    // This timer is also what keeps a running server's process alive.
+    this.turnTimer = setInterval(() => pulse.markTurn(), TURN_MS);
+    this.spawn(lease);
+  }
+
+  /** Goes on beating, but lets the process exit. */
+  unref(): void {
+    this.turnTimer?.unref();
+  }
+
+  async stop(): Promise<void> {
+    this.stopped = true;
+    clearInterval(this.turnTimer);
+    await this.thread?.terminate();
+  }
+
+  lapse(lease: string): void {
+    if (lease !== this.lease) return;
+    this.lease = undefined;
+    this.owner.onLapse();
+    void this.reopen();
+  }
+
+  private async open(): Promise<string> {
+    const { connection, identity, timing, pulse } = this.owner;
+    const sentAtTenths = processTenths();
+    const sentAt = performance.now();
+    const lease = (this.lease = await openLease(connection, identity, timing));
+    pulse.roundTripMs = Math.min(performance.now() - sentAt, 1);
+    pulse.renewLease(sentAtTenths, timing.validMs);
+    this.owner.onLease(lease);
+    return lease;
+  }
+
+  private async reopen(): Promise<void> {
+    while (!this.stopped) {
+      try {
+        const lease = await this.open();
+        return this.thread?.postMessage(lease);
+      } catch (error) {
+        this.owner.onError(error);
+        await pause(RETRY_PAUSE_MS, undefined, { ref: false });
+      }
+    }
+  }
+
+  private spawn(lease: string): void {
+    if (this.stopped) return;
+    const { address, identity, timing, pulse } = this.owner;
+    const workerData: BeatThreadData = { address, identity, lease, timing, memory: pulse.memory };
+    // No loaders or instrumentation of the application's: they would only slow the thread's start.
+    this.thread = new Worker(join(__dirname, 'beat-thread.js'), { workerData, execArgv: [], env: {} })
+      .on('message', (message: BeatMessage) => this.handle(message))
+      .on('error', (error) => this.owner.onError(error))
+      .on('exit', () => setTimeout(() => this.spawn(this.lease ?? lease), RETRY_PAUSE_MS).unref());
+    this.thread.unref();
+  }
+
+  private handle(message: BeatMessage): void {
+    if (this.stopped) return;
+    if (message.kind === 'beat') this.owner.onBeat(message.dead);
+    else if (message.kind === 'lapsed') this.lapse(message.lease);
+    else this.owner.onError(new RedisUnavailableError(message.reason));
+  }
+}

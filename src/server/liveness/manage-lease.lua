@@ -1,0 +1,27 @@
+-- The turning points in a lease's life.
+--
+-- ARGV[1]   open, mark or close
+-- ARGV[2]   the lease
+-- ARGV[3..] for open: identity, silence (ms), grace (ms); for mark: the fields to set
+-- Returns   for close: 1, or 0 if the lease still has claims
+local claims = require('server/fetching/claims')
+local clock = require('redis/clock')
+local leases = require('server/liveness/leases')
+local memory = require('redis/memory')
+
+local action, lease = ARGV[1], ARGV[2]
+local key = leases.key(lease)
+memory.allow_moves()
+
+if action == 'open' then
+  redis.call('ZADD', leases.ALL, clock.ms + ARGV[4], lease)
+  redis.call('HSET', key, 'identity', ARGV[3], 'grace', ARGV[5], 'sequence', 0)
+elseif action == 'mark' then
+  if redis.call('EXISTS', key) == 0 then return 0 end
+  for i = 3, #ARGV do redis.call('HSET', key, ARGV[i], 1) end
+else
+  if redis.call('EXISTS', claims.key(lease)) == 1 then return 0 end
+  redis.call('DEL', key)
+  redis.call('ZREM', leases.ALL, lease)
+end
+return 1

@@ -1,0 +1,61 @@
+-- Moves a chunk of due jobs from `retry` and `schedule` to their queues.
+--
+-- ARGV[1]  a queue of the calling process. An entry that cannot be read goes there, and from there to `dead`.
+-- Returns  { ms until more are due or -1 if the sets are empty, error messages... }
+local clock = require('redis/clock')
+local memory = require('redis/memory')
+local payloads = require('redis/payloads')
+local queues = require('redis/queues')
+local steps = require('redis/steps')
+
+local CHUNK, MAX_JOBS, MAX_BYTES = 50, 500, 1e6
+local BLOCKED_DELAY_SECONDS = 60
+local reply = { -1 }
+
+-- Returns the size of the entries, which are the first ones in the set.
+local function move(set, entries)
+  local groups, bytes = {}, 0
+  for _, entry in ipairs(entries) do
+    local fields = payloads.read(entry)
+    local queue = fields and payloads.queue_of(fields) or ARGV[1]
+    local group = groups[queue] or { entries = {}, stamped = {} }
+    groups[queue] = group
+    group.entries[#group.entries + 1] = entry
+    group.stamped[#group.entries] = fields and payloads.stamp(entry, fields) or entry
+    bytes = bytes + #entry
+  end
+
+  memory.allow_moves()
+  local blocked = {}
+  for queue, group in pairs(groups) do
+    local ok, failure = pcall(queues.push_back, queue, unpack(group.stamped))
+    if not ok then
+      for _, entry in ipairs(group.entries) do blocked[#blocked + 1] = entry end
+      reply[#reply + 1] = 'Cannot move due jobs to the queue ' .. queue .. ': ' .. steps.message(failure)
+    end
+  end
+  -- Put off, so that they do not stand in the way of the jobs behind them.
+  for _, entry in ipairs(blocked) do redis.call('ZADD', set, clock.seconds + BLOCKED_DELAY_SECONDS, entry) end
+  if #blocked < #entries then redis.call('ZREMRANGEBYRANK', set, 0, #entries - #blocked - 1) end
+  return bytes
+end
+
+local function promote(set)
+  local jobs, bytes = 0, 0
+  while jobs < MAX_JOBS and bytes < MAX_BYTES do
+    local due = redis.call('ZRANGEBYSCORE', set, '-inf', clock.seconds, 'LIMIT', 0, CHUNK)
+    if #due > 0 then bytes = bytes + move(set, due) end
+    if #due < CHUNK then break end
+    jobs = jobs + #due
+  end
+  local next_due = tonumber(redis.call('ZRANGE', set, 0, 0, 'WITHSCORES')[2])
+  if not next_due then return end
+  local wait_ms = math.ceil(math.min(math.max(next_due - clock.seconds, 0), 3600) * 1000)
+  if reply[1] == -1 or wait_ms < reply[1] then reply[1] = wait_ms end
+end
+
+for _, set in ipairs({ 'retry', 'schedule' }) do
+  local ok, failure = pcall(promote, set)
+  if not ok then reply[#reply + 1] = 'Cannot move due jobs from ' .. set .. ': ' .. steps.message(failure) end
+end
+return reply

@@ -1,0 +1,133 @@
+import type { Logger } from 'pino';
+import { isPlainObject } from '../protocol/json';
+import type { RedisSettings } from '../redis/address';
+import type { Performer, WorkerClass } from '../worker/definition';
+import * as is from './rules';
+
+/** A queue's name, or its name and weight. With no weights, queues are served strictly in order. */
+export type QueueOption = string | readonly [name: string, weight: number];
+
+export interface CapsuleOptions {
+  queues: readonly QueueOption[];
+  concurrency?: number;
+}
+
+export const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'] as const;
+
+export interface Options {
+  /** A URL, or the connection's details. Default: `REDIS_URL`, else port 6379 on this machine. */
+  redis?: string | RedisSettings;
+  logLevel?: (typeof LOG_LEVELS)[number];
+  /** A pino logger to write to, in place of Pillion's own. It keeps its own level. */
+  logger?: Logger;
+  /** Whether each job's start and success are logged. Failures always are. */
+  logJobs?: boolean;
+  /** Builds the worker for a job, for dependency injection. Default: a new instance for each job. */
+  instantiate?: (workerClass: WorkerClass) => Performer | Promise<Performer>;
+
+  /** The workers that a server runs. Default: every class declared with `@worker`. */
+  workers?: readonly WorkerClass[];
+  /** Default: the queues of the workers. */
+  queues?: readonly QueueOption[];
+  /** How many jobs run at once. */
+  concurrency?: number;
+  /** Further groups of queues, each with slots of its own. */
+  capsules?: Record<string, CapsuleOptions>;
+  /** Seconds that running jobs get to finish at shutdown. */
+  timeout?: number;
+  tag?: string;
+  labels?: readonly string[];
+  environment?: string;
+  /** Serve a queue even though a live Ruby process serves it too. */
+  shareQueue?: boolean;
+  /** Whether this process moves due jobs from `schedule` and `retry` to their queues. */
+  scheduler?: boolean;
+  /** The number of retries that `retry: true` means. */
+  maxRetries?: number;
+  deadMaxJobs?: number;
+  deadTimeoutInSeconds?: number;
+  /** Seconds without contact after which this process is presumed dead, and its jobs are run by others. */
+  livenessTimeout?: number;
+}
+
+export const DEFAULTS = {
+  logLevel: 'info',
+  logJobs: true,
+  concurrency: 5,
+  timeout: 25,
+  environment: 'development',
+  shareQueue: false,
+  scheduler: true,
+  maxRetries: 25,
+  deadMaxJobs: 10_000,
+  deadTimeoutInSeconds: 180 * 24 * 60 * 60,
+  livenessTimeout: 20,
+} satisfies Options;
+
+const concurrency = is.integer(1, 100_000);
+const weight = is.integer(0, 1_000_000);
+
+const queues = is.listOf(
+  is.rule(
+    "a queue's name or [name, weight]",
+    (queue) =>
+      is.text.accepts(queue) || (Array.isArray(queue) && is.text.accepts(queue[0]) && weight.accepts(queue[1])),
+  ),
+);
+
+const sentinel = is.rule(
+  '{ host, port }',
+  (value) => isPlainObject(value) && is.text.accepts(value.host) && is.integer(1, 65_535).accepts(value.port),
+);
+
+const redis = is.shape<RedisSettings>({
+  url: is.secret(is.text),
+  username: is.text,
+  password: is.secret(is.text),
+  db: is.integer(0),
+  tls: is.secret(
+    is.rule(
+      'an object of tls.connect options, without functions',
+      (value) => isPlainObject(value) && !Object.values(value).some(is.callback.accepts),
+    ),
+  ),
+  sentinels: is.secret(is.listOf(sentinel)),
+  name: is.text,
+  sentinelUsername: is.text,
+  sentinelPassword: is.secret(is.text),
+});
+
+const CAPSULE_RULES: is.Rules<CapsuleOptions> = { queues: is.required(queues), concurrency };
+
+const RULES: is.Rules<Options> = {
+  redis: is.secret(is.either(is.text, redis)),
+  logLevel: is.oneOf(...LOG_LEVELS),
+  logger: is.rule('a pino logger', (value) => typeof (value as Logger | null)?.child === 'function'),
+  logJobs: is.boolean,
+  instantiate: is.callback,
+  workers: is.listOf(is.rule('a worker class', is.callback.accepts)),
+  queues,
+  concurrency,
+  capsules: is.rule('an object of capsules by name', isPlainObject),
+  timeout: is.rule('a number of seconds', (value) => value === 0 || is.seconds.accepts(value)),
+  tag: is.text,
+  labels: is.listOf(is.text),
+  environment: is.text,
+  shareQueue: is.boolean,
+  scheduler: is.boolean,
+  maxRetries: is.integer(0),
+  deadMaxJobs: is.integer(1),
+  deadTimeoutInSeconds: is.seconds,
+  livenessTimeout: is.rule(
+    'a number of seconds from 1 to 86400',
+    (value) => is.seconds.accepts(value) && +value! >= 1 && +value! <= 86_400,
+  ),
+};
+
+/** Throws a PillionError that names `place`, the option and what it may be. */
+export function checkOptions(place: string, options: unknown): asserts options is Options {
+  is.check(place, options, RULES);
+  for (const [name, capsule] of Object.entries((options as Options).capsules ?? {})) {
+    is.check(place, capsule, CAPSULE_RULES, `capsules.${name}.`);
+  }
+}

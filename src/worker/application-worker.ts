@@ -1,0 +1,76 @@
+import type { Logger } from 'pino';
+import { Enqueuer } from '../client/enqueuer';
+import { defaultInstance } from '../default-instance';
+import { PillionError } from '../errors';
+import type { Pillion } from '../pillion';
+import type { Job } from '../server/job';
+import type { ArgumentsOf, SafeArguments } from './arguments';
+import type { Performer, WorkerClass } from './definition';
+import type { JobOptions } from './options';
+import { registry } from './registry';
+import { currentScope } from './scope';
+
+type Args<Worker extends Performer> = SafeArguments<ArgumentsOf<Worker>>;
+
+/** The base class of workers. Its enqueue methods resolve to the jid, or to null if middleware cancelled the job. */
+export abstract class ApplicationWorker {
+  abstract perform(...args: never[]): unknown;
+
+  /** The running job. Like the three below it comes from the async context, so it is right on a shared instance. */
+  get job(): Job {
+    const job = currentScope()?.job;
+    if (job) return job;
+    throw new PillionError('jid, logger, signal and job can be read only while a job is running. Enqueue the job.');
+  }
+
+  get jid(): string {
+    return this.job.jid;
+  }
+
+  /** A logger whose lines carry the job's class, jid and queue. */
+  get logger(): Logger {
+    return this.job.logger;
+  }
+
+  /** Aborted when the job should stop early. It will then run again. */
+  get signal(): AbortSignal {
+    return this.job.signal;
+  }
+
+  static performAsync<W extends Performer>(this: WorkerClass<W>, ...args: Args<W>): Promise<string | null> {
+    return enqueuerFor(this).performAsync(...args);
+  }
+
+  static performIn<W extends Performer>(
+    this: WorkerClass<W>,
+    seconds: number,
+    ...args: Args<W>
+  ): Promise<string | null> {
+    return enqueuerFor(this).performIn(seconds, ...args);
+  }
+
+  static performAt<W extends Performer>(this: WorkerClass<W>, time: Date, ...args: Args<W>): Promise<string | null> {
+    return enqueuerFor(this).performAt(time, ...args);
+  }
+
+  static performBulk<W extends Performer>(
+    this: WorkerClass<W>,
+    argsOfEach: readonly Args<W>[],
+  ): Promise<(string | null)[]> {
+    return enqueuerFor(this).performBulk(argsOfEach);
+  }
+
+  /** The same enqueue methods, with other options. */
+  static set<W extends Performer>(this: WorkerClass<W>, options: JobOptions): Enqueuer<ArgumentsOf<W>> {
+    return enqueuerFor(this).set(options);
+  }
+
+  /** The same enqueue methods, on another instance than the default one. */
+  static via<W extends Performer>(this: WorkerClass<W>, pillion: Pillion): Enqueuer<ArgumentsOf<W>> {
+    return enqueuerFor(this).via(pillion);
+  }
+}
+
+function enqueuerFor<W extends Performer>(workerClass: WorkerClass<W>): Enqueuer<ArgumentsOf<W>> {
+  return new Enqueuer(defaultInstance().client, registry.of(workerClass));
+}

@@ -1,0 +1,88 @@
+import type { JsonObject } from '../protocol/json';
+import type { Job } from '../server/job';
+import * as is from '../settings/rules';
+
+/** What may differ from one enqueue to the next. All but `queue` travel in the payload, under Sidekiq's names. */
+export interface JobOptions {
+  queue?: string;
+  /** How many times to retry. `true` means 25. With `0` a failed job goes to `dead`; with `false` it is dropped. */
+  retry?: boolean | number;
+  /** Retry for this many seconds from the first failure, however many times that is. */
+  retryFor?: number;
+  retryQueue?: string;
+  /** Whether a job that is out of retries is kept in `dead`. */
+  dead?: boolean;
+  /** Store the error's stack with a failed job: all of it, or this many lines. */
+  backtrace?: boolean | number;
+}
+
+export const URGENCIES = ['high', 'medium', 'low', 'throttled'] as const;
+export type Urgency = (typeof URGENCIES)[number];
+
+/** What local and remote workers can both declare. */
+export interface SharedOptions extends JobOptions {
+  featureCategory?: string;
+  urgency?: Urgency;
+  /** Whether running a job twice is harmless. A job that is not is acknowledged before its slot is used again. */
+  idempotent?: boolean;
+  /** The positions, from 0, of the arguments that may appear in logs. */
+  loggableArguments?: readonly number[];
+}
+
+/** Seconds until the next attempt; `discard` to drop the job; `kill` to send it to `dead`; nothing for the default. */
+export type RetryDecision = number | 'discard' | 'kill' | null | undefined | void;
+
+export interface WorkerOptions extends SharedOptions {
+  /** The class name on the wire. It is spelled out because minifiers rename classes. */
+  name: string;
+  featureCategory: string;
+  urgency: Urgency;
+  idempotent: boolean;
+  /** `count` is the number of retries so far. */
+  retryIn?: (count: number, error: unknown, job: Job) => RetryDecision | Promise<RetryDecision>;
+  /** Called when the job is out of retries. Return `discard` to keep it out of `dead`. */
+  retriesExhausted?: (job: Job, error: unknown) => unknown;
+}
+
+export interface RemoteWorkerOptions extends SharedOptions {
+  /** What runs the job. Default: `ruby`. */
+  runtime?: 'ruby' | 'pillion';
+}
+
+const flagOrCount = is.either(is.boolean, is.integer(0));
+
+export const JOB_RULES: is.Rules<JobOptions> = {
+  queue: is.text,
+  retry: flagOrCount,
+  retryFor: is.integer(1, 1_000_000_000),
+  retryQueue: is.text,
+  dead: is.boolean,
+  backtrace: flagOrCount,
+};
+
+const SHARED_RULES: is.Rules<SharedOptions> = {
+  ...JOB_RULES,
+  featureCategory: is.text,
+  urgency: is.oneOf(...URGENCIES),
+  idempotent: is.boolean,
+  loggableArguments: is.listOf(is.integer(0)),
+};
+
+export const WORKER_RULES: is.Rules<WorkerOptions> = {
+  name: is.required(is.text),
+  ...SHARED_RULES,
+  featureCategory: is.required(SHARED_RULES.featureCategory),
+  urgency: is.required(SHARED_RULES.urgency),
+  idempotent: is.required(SHARED_RULES.idempotent),
+  retryIn: is.callback,
+  retriesExhausted: is.callback,
+};
+
+export const REMOTE_WORKER_RULES: is.Rules<RemoteWorkerOptions> = {
+  ...SHARED_RULES,
+  runtime: is.oneOf('ruby', 'pillion'),
+};
+
+export function toPayloadFields({ retry, retryFor, retryQueue, dead, backtrace }: JobOptions): JsonObject {
+  return { retry, retry_for: retryFor, retry_queue: retryQueue, dead, backtrace };
+}

@@ -1,0 +1,24 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import type { Job } from '../server/job';
+import { processWide } from '../support/global';
+
+/** What follows the flow of control through awaits and callbacks. */
+export interface Scope {
+  job?: Job;
+}
+
+// There is one storage for everything, because on Node 20 each further one slows every promise.
+const storage = processWide('scope', () => new AsyncLocalStorage<Scope | undefined>());
+
+export function currentScope(): Scope | undefined {
+  return storage.getStore();
+}
+
+export function runInScope<T>(scope: Scope, action: () => T): T {
+  return storage.run(scope, action);
+}
+
+/** For work that a job sets off but that is done for many, so that it is not taken for that job's. */
+export function runOutsideScope<T>(action: () => T): T {
+  return storage.run(undefined, action);
+}
