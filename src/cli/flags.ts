@@ -1,0 +1,40 @@
+import { type Command, InvalidArgumentError } from 'commander';
+
+export interface ApplicationFlags {
+  require?: string[];
+  import?: string[];
+  config?: string;
+  environment?: string;
+  verbose?: boolean;
+}
+
+/** The flags of every command that calls `loadApplication`. */
+export function addApplicationFlags(command: Command): Command {
+  return command
+    .option('-r, --require <path>', 'load a file or a folder of workers; repeatable', repeated(String))
+    .option('--import <module>', 'load a module before all else, such as instrumentation; repeatable', repeated(String))
+    .option('-C, --config <file>', 'read this config file (default: config/pillion.yml)')
+    .option('-e, --environment <name>', 'the environment, which picks a section of the config file')
+    .option('-v, --verbose', 'log at debug level');
+}
+
+/** Ends a command's help with examples, each a purpose and a command line. */
+export function addExamples(command: Command, examples: Record<string, string>): Command {
+  const lines = Object.entries(examples).map(([purpose, line]) => `  # ${purpose}\n  ${line}`);
+  return command.addHelpText('after', `\nExamples:\n${lines.join('\n\n')}`);
+}
+
+/** Collects a flag that may be given many times. */
+export function repeated<T>(parse: (text: string) => T): (text: string, earlier?: T[]) => T[] {
+  return (text, earlier = []) => [...earlier, parse(text)];
+}
+
+export function positiveInteger(text: string): number {
+  if (!/^[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError('Give a whole number of 1 or more.');
+  return Number(text);
+}
+
+export function seconds(text: string): number {
+  if (!/^\d+(?:\.\d+)?$/.test(text)) throw new InvalidArgumentError('Give a number of seconds, such as 25.');
+  return Number(text);
+}

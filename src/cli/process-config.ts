@@ -1,0 +1,124 @@
+import type { ConfigValue } from '../config-file/config-value';
+import { readConfigFile } from '../config-file/read-config-file';
+import { resolveAddress } from '../redis/address';
+import { checkOptions, type Options, type QueueOption } from '../settings/options';
+import { closestName } from '../settings/rules';
+import { parseQueueEntry } from './queue-entry';
+
+export interface ProcessConfig {
+  options: Options;
+  /** What to load when `-r` is not given. */
+  paths: string[];
+  warnings: string[];
+}
+
+/** The keys that set an option. Later ones win, so `log_level` overrides `verbose`. */
+const OPTION_KEYS: Record<string, (value: ConfigValue) => Options> = {
+  concurrency: (value) => ({ concurrency: value.number() }),
+  queues: (value) => ({ queues: readQueues(value) }),
+  capsules: (value) => ({ capsules: readCapsules(value) }),
+  timeout: (value) => ({ timeout: value.number() }),
+  tag: (value) => ({ tag: value.text() }),
+  labels: (value) => ({ labels: value.items().map((label) => label.text()) }),
+  verbose: (value) => (value.boolean() ? { logLevel: 'debug' } : {}),
+  log_level: (value) => ({ logLevel: value.text() as Options['logLevel'] }),
+  skip_default_job_logging: (value) => ({ logJobs: !value.boolean() }),
+  log_jobs: (value) => ({ logJobs: value.boolean() }),
+  share_queue: (value) => ({ shareQueue: value.boolean() }),
+  // As a map, this key belongs to the sidekiq-scheduler gem.
+  scheduler: (value) => (value.kind === 'map' ? {} : { scheduler: value.boolean() }),
+  max_retries: (value) => ({ maxRetries: value.number() }),
+  dead_max_jobs: (value) => ({ deadMaxJobs: value.number() }),
+  dead_timeout_in_seconds: (value) => ({ deadTimeoutInSeconds: value.number() }),
+  liveness_timeout: (value) => ({ livenessTimeout: value.number() }),
+  redis: (value) => ({ redis: readRedisUrl(value) }),
+};
+
+const KEYS = [...Object.keys(OPTION_KEYS), 'require'];
+
+/** Any key that is not ours is left to Ruby. These are the ones that would pass for a misspelling of ours. */
+const RUBY_LOOKALIKES = ['schedule'];
+
+/** Reads a file in the form of sidekiq.yml. As there, a key in the environment's section replaces the top-level one. */
+export async function readProcessConfig(file: string, environment: string, env = process.env): Promise<ProcessConfig> {
+  const topLevel = (await readConfigFile(file, env)).entries();
+  const section = topLevel.get(environment);
+  const values = new Map([...topLevel, ...(section?.entries() ?? [])]);
+  if (section) values.delete(environment);
+  refuseMisspellings(values, KEYS);
+
+  const options: Options = {};
+  for (const [key, read] of Object.entries(OPTION_KEYS)) {
+    const value = values.get(key);
+    if (!value || value.isEmpty) continue;
+    const option = read(value);
+    checkOptions(value.place, option);
+    Object.assign(options, option);
+  }
+
+  const paths = (values.get('require')?.items() ?? []).map((item) => item.text()).filter((it) => !it.endsWith('.rb'));
+  return { options, paths, warnings: section ? [] : warnOfSimilarSections(topLevel, environment) };
+}
+
+function refuseMisspellings(values: Map<string, ConfigValue>, known: string[]): void {
+  for (const [key, value] of values) {
+    if (known.includes(key) || RUBY_LOOKALIKES.includes(key)) continue;
+    const meant = closestName(key, known);
+    if (meant) value.fail(`unknown key. Did you mean "${meant}"?`);
+  }
+}
+
+/** Only a warning, because `staging2` may well stand beside `staging`. */
+function warnOfSimilarSections(topLevel: Map<string, ConfigValue>, environment: string): string[] {
+  return [...topLevel]
+    .filter(([key, value]) => value.kind === 'map' && closestName(key, [environment]))
+    .map(([key, value]) => `${value.place}: the section "${key}" is not used: the environment is "${environment}"`);
+}
+
+function readQueues(value: ConfigValue): QueueOption[] {
+  return value.items().flatMap((item) => {
+    const entry = (parts: ConfigValue[], ...name: string[]) =>
+      parseQueueEntry([...name, ...parts.map((part) => part.text())].join(','), (why) => item.fail(why));
+
+    if (item.kind === 'map') return Array.from(item.entries(), ([name, weight]) => entry(weight.items(), name));
+    if (typeof item.toPlain() === 'number') {
+      item.fail(`${item.text()} stands where a queue's name should. Write a weight as "- [name, ${item.text()}]"`);
+    }
+    return item.isEmpty ? [] : [entry(item.items())];
+  });
+}
+
+function readCapsules(value: ConfigValue): Options['capsules'] {
+  return Object.fromEntries(
+    Array.from(value.entries(), ([name, capsule]) => {
+      const values = capsule.entries();
+      refuseMisspellings(values, ['queues', 'concurrency']);
+      const queues = values.get('queues') ?? capsule.fail('a capsule needs "queues"');
+      const concurrency = values.get('concurrency');
+      return [
+        name,
+        { queues: readQueues(queues), ...(concurrency?.isEmpty === false && { concurrency: concurrency.number() }) },
+      ];
+    }),
+  );
+}
+
+function readRedisUrl(value: ConfigValue): string {
+  const written = value.kind === 'map' ? onlyUrl(value) : value;
+  const url = written.text();
+  try {
+    resolveAddress({ url });
+  } catch (error) {
+    written.fail((error as Error).message);
+  }
+  return url;
+}
+
+/** Dropping a `password` or a `db` beside the URL would connect to the wrong place, so they are refused. */
+function onlyUrl(value: ConfigValue): ConfigValue {
+  const values = value.entries();
+  for (const [key, other] of values) {
+    if (key !== 'url') other.fail('only "url" is read here. Put this in the URL, or in configure({ redis })');
+  }
+  return values.get('url') ?? value.fail('expected a URL');
+}
