@@ -1,6 +1,7 @@
 export type { Enqueuer } from './client/enqueuer';
 export type { OutgoingJob } from './client/outgoing-job';
 export type { RawJob } from './client/raw-push';
+export { CronjobWorker } from './cron/cronjob-worker';
 export { defaultInstance } from './default-instance';
 export { EnqueueError, PillionError } from './errors';
 export type { DeathHandler, ErrorDetails, ErrorHandler } from './handlers';
@@ -18,5 +19,5 @@ export { clientMiddleware, close, configure, on, onDeath, onError, push, serverM
 export { ApplicationWorker } from './worker/application-worker';
 export { worker } from './worker/decorator';
 export type { WorkerClass, WorkerDefinition } from './worker/definition';
-export type { JobOptions, RemoteWorkerOptions, WorkerOptions } from './worker/options';
+export type { JobOptions, RemoteWorkerOptions, WorkerDefaults, WorkerOptions } from './worker/options';
 export { remoteWorker } from './worker/remote-worker';

@@ -6,7 +6,7 @@ import type { Pillion } from '../pillion';
 import type { Job } from '../server/job';
 import type { ArgumentsOf, SafeArguments } from './arguments';
 import type { Performer, WorkerClass } from './definition';
-import type { JobOptions } from './options';
+import type { JobOptions, WorkerDefaults } from './options';
 import { registry } from './registry';
 import { currentScope } from './scope';
 
@@ -14,6 +14,9 @@ type Args<Worker extends Performer> = SafeArguments<ArgumentsOf<Worker>>;
 
 /** The base class of workers. Its enqueue methods resolve to the jid, or to null if middleware cancelled the job. */
 export abstract class ApplicationWorker {
+  /** Options that a base class gives its workers. The nearer class wins, and `@worker` wins over all. */
+  static readonly workerDefaults: WorkerDefaults = {};
+
   abstract perform(...args: never[]): unknown;
 
   /** The running job. Like the three below it comes from the async context, so it is right on a shared instance. */

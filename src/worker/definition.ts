@@ -1,5 +1,14 @@
+import { PillionError } from '../errors';
+import { isPlainObject } from '../protocol/json';
 import * as is from '../settings/rules';
-import { REMOTE_WORKER_RULES, type RemoteWorkerOptions, WORKER_RULES, type WorkerOptions } from './options';
+import { defined } from '../settings/settings';
+import {
+  REMOTE_WORKER_RULES,
+  type RemoteWorkerOptions,
+  WORKER_RULES,
+  type WorkerDefaults,
+  type WorkerOptions,
+} from './options';
 
 export interface Performer {
   perform(...args: never[]): unknown;
@@ -15,15 +24,31 @@ export interface WorkerDefinition {
   readonly options: Readonly<Partial<WorkerOptions>>;
   /** Absent when the worker runs elsewhere. */
   readonly workerClass?: WorkerClass;
+  /** Whether it extends `CronjobWorker`. */
+  readonly isCron?: boolean;
+}
+
+/** What a base class may tell about its workers. */
+interface BaseClass {
+  workerDefaults?: WorkerDefaults;
+  isCron?: boolean;
 }
 
 // Not `default`: Rails serves that, and Ruby fails a class that it does not know.
 const LOCAL_QUEUE = 'pillion';
 const REMOTE_QUEUE = 'default';
 
-export function defineLocalWorker(workerClass: WorkerClass, options: WorkerOptions): WorkerDefinition {
-  is.check(`@worker on ${workerClass.name || 'an anonymous class'}`, options, WORKER_RULES);
-  return { name: options.name, queue: options.queue ?? LOCAL_QUEUE, runtime: 'pillion', options, workerClass };
+export function defineLocalWorker(workerClass: WorkerClass & BaseClass, declared: WorkerOptions): WorkerDefinition {
+  const place = `@worker on ${workerClass.name || 'an anonymous class'}`;
+  const options = isPlainObject(declared) ? { ...inheritedDefaults(workerClass), ...defined(declared) } : declared;
+  is.check(place, options, WORKER_RULES);
+  const { isCron = false } = workerClass;
+  if (options.cron && !isCron) throw new PillionError(`${place}: cron is for cron workers. Extend CronjobWorker.`);
+  return { name: options.name, queue: options.queue ?? LOCAL_QUEUE, runtime: 'pillion', options, workerClass, isCron };
+}
+
+function inheritedDefaults(base: BaseClass | null): WorkerDefaults {
+  return base ? { ...inheritedDefaults(Object.getPrototypeOf(base)), ...base.workerDefaults } : {};
 }
 
 export function defineRemoteWorker(name: string, options: RemoteWorkerOptions = {}): WorkerDefinition {

@@ -42,7 +42,11 @@ export interface WorkerOptions extends SharedOptions {
   retryIn?: (count: number, error: unknown, job: Job) => RetryDecision | Promise<RetryDecision>;
   /** Called when the job is out of retries. Return `discard` to keep it out of `dead`. */
   retriesExhausted?: (job: Job, error: unknown) => unknown;
+  /** When a `CronjobWorker` runs: a cron expression, with an optional time zone after it. */
+  cron?: string;
 }
+
+export type WorkerDefaults = Readonly<Partial<Omit<WorkerOptions, 'name'>>>;
 
 export interface RemoteWorkerOptions extends SharedOptions {
   /** What runs the job. Default: `ruby`. */
@@ -76,6 +80,7 @@ export const WORKER_RULES: is.Rules<WorkerOptions> = {
   idempotent: is.required(SHARED_RULES.idempotent),
   retryIn: is.callback,
   retriesExhausted: is.callback,
+  cron: is.text,
 };
 
 export const REMOTE_WORKER_RULES: is.Rules<RemoteWorkerOptions> = {
