@@ -209,15 +209,18 @@ describe('properties', () => {
   });
 
   test('any text is read, or refused with its line', () => {
+    const outcome = (source) => {
+      try {
+        plain(source);
+        return 'read';
+      } catch (error) {
+        return String(error);
+      }
+    };
     const pieces = 'a|: |:|\n|  |- |[|]|{|}|,|&a |*a|<<|<%|<%=|%>| if | end |${|:-|"|#|? |!x |1'.split('|');
     fc.assert(
       fc.property(fc.string({ unit: fc.constantFrom(...pieces), maxLength: 14, size: 'max' }), (source) => {
-        try {
-          plain(source);
-          return true;
-        } catch (error) {
-          return error instanceof PillionError && /^a\.yml:\d+: /.test(error.message);
-        }
+        expect(outcome(source)).toMatch(/^read$|^PillionError: a\.yml:\d+: /);
       }),
       { ...seeded, numRuns: 3000 },
     );
