@@ -3,6 +3,7 @@ import { Client } from './client/client';
 import type { OutgoingJob } from './client/outgoing-job';
 import { Producer } from './client/producer';
 import { pushRaw, type RawJob } from './client/raw-push';
+import { Database } from './database/database';
 import { describeError, PillionError, show } from './errors';
 import {
   callEach,
@@ -34,6 +35,7 @@ export class Pillion {
   readonly handlers = new Handlers();
   /** For commands other than enqueues. */
   readonly redis = new Connection(() => this.redisAddress);
+  readonly database = new Database(() => this.settings.current.database);
   readonly client: Client;
   private readonly producerConnection = new Connection(() => this.redisAddress, { silenceMs: ENQUEUE_SILENCE_MS });
   private readonly producer = new Producer(this.producerConnection);
@@ -121,6 +123,7 @@ export class Pillion {
     await Promise.all([...this.servers].map((server) => server.stop()));
     this.servers.clear();
     await this.producer.drain();
+    this.database.close();
     this.disconnect();
   }
 

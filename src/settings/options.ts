@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { DATABASE_RULE, type DatabaseOptions } from '../database/options';
 import { isPlainObject } from '../protocol/json';
 import type { RedisSettings } from '../redis/address';
 import type { Performer, WorkerClass } from '../worker/definition';
@@ -17,6 +18,8 @@ export const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', '
 export interface Options {
   /** A URL, or the connection's details. Default: `REDIS_URL`, else port 6379 on this machine. */
   redis?: string | RedisSettings;
+  /** PostgreSQL, for data consistency and organizations. */
+  database?: DatabaseOptions;
   logLevel?: (typeof LOG_LEVELS)[number];
   /** A pino logger to write to, in place of Pillion's own. It keeps its own level. */
   logger?: Logger;
@@ -101,6 +104,7 @@ const CAPSULE_RULES: is.Rules<CapsuleOptions> = { queues: is.required(queues), c
 
 const RULES: is.Rules<Options> = {
   redis: is.secret(is.either(is.text, redis)),
+  database: DATABASE_RULE,
   logLevel: is.oneOf(...LOG_LEVELS),
   logger: is.rule('a pino logger', (value) => typeof (value as Logger | null)?.child === 'function'),
   logJobs: is.boolean,
