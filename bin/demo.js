@@ -1,0 +1,4 @@
+// `npm run demo`: sets up, then runs examples/demo.
+const { afterSetUp } = require('./setup');
+
+void afterSetUp(() => require('../examples/demo/run').runDemo());

@@ -1,0 +1,17 @@
+import { checkout, run, startNode } from '../support';
+
+test('the demo compiles', async () => {
+  await expect(run('node_modules/.bin/tsc', { args: ['--project', 'examples'], cwd: checkout })).resolves.toBe('');
+});
+
+test('the demo enqueues, runs and retries jobs, then exits', async () => {
+  // Not through bin/demo.js, whose build would pull dist/ from under the other specs.
+  const demo = startNode({ args: ['-e', "require('./examples/demo/run').runDemo()"], cwd: checkout });
+  await demo.exited;
+
+  expect(demo.output).toMatch(/Welcome, Ada.*Both servers are gone/s);
+  expect(demo.output).toContain('Receipt for order 1042');
+  const receipts = demo.logs.filter((line) => line.class === 'Demo::ReceiptWorker' && line.job_status !== 'start');
+  expect(receipts.map((line) => line.job_status)).toEqual(['fail', 'fail', 'done']);
+  expect(await demo.exited).toEqual({ code: 0, signal: null });
+});
