@@ -17,6 +17,8 @@ export type { Server } from './server/server';
 export type { Options } from './settings/options';
 export { clientMiddleware, close, configure, on, onDeath, onError, push, serverMiddleware, start } from './top-level';
 export { ApplicationWorker } from './worker/application-worker';
+export { Current, organizationIdOf, withContext } from './worker/context';
+export type { ContextFields, ContextValues, OrganizationId } from './worker/context-fields';
 export { worker } from './worker/decorator';
 export type { WorkerClass, WorkerDefinition } from './worker/definition';
 export type { JobOptions, RemoteWorkerOptions, WorkerDefaults, WorkerOptions } from './worker/options';

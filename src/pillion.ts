@@ -17,6 +17,7 @@ import { Chain } from './middleware/chain';
 import { defaultClientMiddleware, defaultServerMiddleware } from './middleware/default-order';
 import type { ClientMiddleware, ServerMiddleware } from './middleware/middleware';
 import { errorFields, Logging } from './observability/logging';
+import { Metrics } from './observability/metrics/metrics';
 import { type RedisAddress, resolveAddress } from './redis/address';
 import { Connection } from './redis/connection';
 import type { Job } from './server/job';
@@ -33,6 +34,7 @@ export class Pillion {
   readonly clientMiddleware = new Chain<OutgoingJob, ClientMiddleware>();
   readonly serverMiddleware = new Chain<Job, ServerMiddleware>();
   readonly handlers = new Handlers();
+  readonly metrics = new Metrics((error) => void this.reportError(error));
   /** For commands other than enqueues. */
   readonly redis = new Connection(() => this.redisAddress);
   readonly database = new Database(() => this.settings.current.database);

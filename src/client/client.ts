@@ -57,7 +57,9 @@ export class Client {
       (args, index) => new OutgoingJob(worker, fields, encodeBulkArguments(args, worker, index), at),
     );
     const waits: Promise<unknown>[] = [];
+    const bulk = {};
     for (const job of jobs) {
+      job.bulk = bulk;
       request.prepare?.(job);
       this.send(job, waits);
     }

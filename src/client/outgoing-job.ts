@@ -16,6 +16,8 @@ export class OutgoingJob {
   /** Why it `failed`. */
   error: Error | undefined;
   steps: Step[] | undefined;
+  /** One object for all the jobs of a `performBulk`, by which middleware can do its work once for them. */
+  bulk: object | undefined;
   private ownJid = newJid();
   private createdAt: number | undefined;
   private expanded: Payload | undefined;

@@ -1,12 +1,20 @@
 import type { Pillion } from '../pillion';
 import type { ClientMiddleware, ServerMiddleware } from './middleware';
+import { WorkerContextClient } from './worker-context/client';
+import { WorkerContextServer } from './worker-context/server';
 
 /** Outermost first. */
-export function defaultClientMiddleware(_pillion: Pillion): ClientMiddleware[] {
-  return [];
+export function defaultClientMiddleware(pillion: Pillion): ClientMiddleware[] {
+  return [
+    // First, because what follows tells jobs apart by organization.
+    new WorkerContextClient(pillion.settings),
+  ];
 }
 
 /** Outermost first. */
-export function defaultServerMiddleware(_pillion: Pillion): ServerMiddleware[] {
-  return [];
+export function defaultServerMiddleware(pillion: Pillion): ServerMiddleware[] {
+  return [
+    // Before whatever logs, counts or holds a job by its organization.
+    new WorkerContextServer(pillion.settings),
+  ];
 }

@@ -5,6 +5,7 @@ import { newJid } from '../protocol/jid';
 import type { JsonObject } from '../protocol/json';
 import type { Payload } from '../protocol/payload';
 import { deliverResults, type Step, type Verdict } from '../redis/step';
+import { copyContext } from '../worker/context-fields';
 import type { WorkerDefinition } from '../worker/definition';
 import type { Scope } from '../worker/scope';
 import type { Fate } from './fate';
@@ -25,7 +26,7 @@ const REFUSED_DELAY_SECONDS = 5;
 /** A job that is being run, as server middleware and handlers see it. */
 export class Job {
   readonly jid: string;
-  readonly scope: Scope = { job: this };
+  readonly scope: Scope = { job: this, context: undefined };
   /** When it got its slot, by `performance.now()`. */
   readonly startedAt = performance.now();
   /** From then until its fate was decided. */
@@ -70,7 +71,10 @@ export class Job {
 
   get logger(): Logger {
     const { payload, jid, queue, logFields } = this;
-    return (this.childLogger ??= this.owner.logger.child({ class: payload.class, jid, queue, ...logFields }));
+    return (this.childLogger ??= this.owner.logger.child({
+      ...copyContext(payload, { class: payload.class, jid, queue }),
+      ...logFields,
+    }));
   }
 
   /** Adds fields to the job's later log lines. */

@@ -3,6 +3,7 @@ import { DATABASE_RULE, type DatabaseOptions } from '../database/options';
 import { isPlainObject } from '../protocol/json';
 import type { RedisSettings } from '../redis/address';
 import type { Performer, WorkerClass } from '../worker/definition';
+import type { OrganizationOf } from '../worker/options';
 import * as is from './rules';
 
 /** A queue's name, or its name and weight. With no weights, queues are served strictly in order. */
@@ -27,6 +28,8 @@ export interface Options {
   logJobs?: boolean;
   /** Builds the worker for a job, for dependency injection. Default: a new instance for each job. */
   instantiate?: (workerClass: WorkerClass) => Performer | Promise<Performer>;
+  /** For workers that have no `organizationOf` of their own. */
+  organizationOf?: OrganizationOf;
 
   /** The workers that a server runs. Default: every class declared with `@worker`. */
   workers?: readonly WorkerClass[];
@@ -109,6 +112,7 @@ const RULES: is.Rules<Options> = {
   logger: is.rule('a pino logger', (value) => typeof (value as Logger | null)?.child === 'function'),
   logJobs: is.boolean,
   instantiate: is.callback,
+  organizationOf: is.callback,
   workers: is.listOf(is.rule('a worker class', is.callback.accepts)),
   queues,
   concurrency,

@@ -1,4 +1,5 @@
 import type { JsonObject } from '../protocol/json';
+import type { Payload } from '../protocol/payload';
 import type { Job } from '../server/job';
 import * as is from '../settings/rules';
 
@@ -19,6 +20,9 @@ export interface JobOptions {
 export const URGENCIES = ['high', 'medium', 'low', 'throttled'] as const;
 export type Urgency = (typeof URGENCIES)[number];
 
+/** Gives the organization of a job whose payload names none: an integer, a string or nothing, or a promise of one. */
+export type OrganizationOf = (job: Readonly<Payload>) => unknown;
+
 /** What local and remote workers can both declare. */
 export interface SharedOptions extends JobOptions {
   featureCategory?: string;
@@ -27,6 +31,7 @@ export interface SharedOptions extends JobOptions {
   idempotent?: boolean;
   /** The positions, from 0, of the arguments that may appear in logs. */
   loggableArguments?: readonly number[];
+  organizationOf?: OrganizationOf;
 }
 
 /** Seconds until the next attempt; `discard` to drop the job; `kill` to send it to `dead`; nothing for the default. */
@@ -70,6 +75,7 @@ const SHARED_RULES: is.Rules<SharedOptions> = {
   urgency: is.oneOf(...URGENCIES),
   idempotent: is.boolean,
   loggableArguments: is.listOf(is.integer(0)),
+  organizationOf: is.callback,
 };
 
 export const WORKER_RULES: is.Rules<WorkerOptions> = {

@@ -1,10 +1,12 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Job } from '../server/job';
 import { processWide } from '../support/global';
+import type { ContextFields } from './context-fields';
 
 /** What follows the flow of control through awaits and callbacks. */
 export interface Scope {
   job?: Job;
+  context?: { readonly fields: ContextFields };
 }
 
 // There is one storage for everything, because on Node 20 each further one slows every promise.

@@ -1,0 +1,38 @@
+import { finishesWithin } from '../../support/promises';
+import { type Declaration, MAX_SERIES, type Metric, type Snapshot } from './family';
+import type { Labels, Sample } from './series';
+
+// Well inside Prometheus's default of 10 s, so that a silent Redis does not cost a scrape its other metrics.
+const COLLECT_MS = 2000;
+
+export type Readings<Label extends string> = Iterable<readonly [labels: Labels<Label>, value: number]>;
+
+export interface GaugeDeclaration<Label extends string> extends Declaration<Label> {
+  /** Whether every process reads the same value, as from Redis. Processes are then merged by maximum, not by sum. */
+  shared?: boolean;
+  /** Called for each scrape. If it fails or takes over 2 s, the gauge is absent from that scrape. */
+  collect(): Readings<Label> | Promise<Readings<Label>>;
+}
+
+export class Gauge<Label extends string> implements Metric {
+  constructor(
+    private readonly declaration: GaugeDeclaration<Label>,
+    private readonly onError: (error: unknown) => void,
+  ) {}
+
+  async snapshot(): Promise<Snapshot> {
+    const { name, help, shared } = this.declaration;
+    let values: Sample[] = [];
+    const reading = this.read().then((samples) => (values = samples), this.onError);
+    await finishesWithin(COLLECT_MS, reading);
+    return { name, help, type: 'gauge', aggregator: shared ? 'max' : 'sum', values };
+  }
+
+  private async read(): Promise<Sample[]> {
+    const readings = [...(await this.declaration.collect())].slice(0, MAX_SERIES);
+    return readings.map(([labels, value]) => ({
+      labels: Object.fromEntries(this.declaration.labels.map((name) => [name, labels[name]])),
+      value,
+    }));
+  }
+}

@@ -1,0 +1,48 @@
+import { UNKNOWN_WORKER, type WorkerDefinition } from '../../worker/definition';
+import { registry } from '../../worker/registry';
+import { OTHER } from './family';
+import type { Labels } from './series';
+
+export const JOB_LABELS = ['worker', 'queue', 'urgency', 'feature_category'] as const;
+export type JobLabels = Labels<(typeof JOB_LABELS)[number]>;
+
+/** A running job or an outgoing one. */
+export interface LabelledJob {
+  readonly worker: WorkerDefinition;
+  readonly queue: string;
+}
+
+// Of queues that are not the worker's own. Their names may come from data, as in one queue for each customer.
+const MAX_OTHER_QUEUES = 200;
+
+/** Gives jobs their labels, from a bounded set whatever their classes and queues are called. */
+export class JobLabeller {
+  private readonly otherQueues = new Set<string>();
+
+  /** Gives a function that calls `create` once for each worker and queue, and is a lookup or two from then on. */
+  cache<T>(create: (labels: JobLabels, worker: WorkerDefinition) => T): (job: LabelledJob) => T {
+    const byWorker = new WeakMap<WorkerDefinition, Map<string, T>>();
+    const find = (worker: WorkerDefinition, queue: string): T => {
+      let byQueue = byWorker.get(worker);
+      if (!byQueue) byWorker.set(worker, (byQueue = new Map<string, T>()));
+      let value = byQueue.get(queue);
+      if (value === undefined) byQueue.set(queue, (value = create(labelsOf(worker, queue), worker)));
+      return value;
+    };
+    return ({ worker, queue }) => {
+      const cached = byWorker.get(worker)?.get(queue);
+      if (cached !== undefined) return cached;
+      const declared = registry.find(worker.name) ? worker : UNKNOWN_WORKER;
+      return find(declared, queue === declared.queue ? queue : this.bounded(queue));
+    };
+  }
+
+  private bounded(queue: string): string {
+    if (this.otherQueues.size < MAX_OTHER_QUEUES) this.otherQueues.add(queue);
+    return this.otherQueues.has(queue) ? queue : OTHER;
+  }
+}
+
+function labelsOf({ name, options }: WorkerDefinition, queue: string): JobLabels {
+  return { worker: name, queue, urgency: options.urgency ?? '', feature_category: options.featureCategory ?? '' };
+}
