@@ -3,4 +3,5 @@ module.exports = {
   ...require('./jest.config'),
   roots: ['<rootDir>/spec/interop'],
   testPathIgnorePatterns: [],
+  globalSetup: '<rootDir>/spec/support/interop-setup.js',
 };
