@@ -13,6 +13,12 @@ function payloads.queue_of(fields)
   return type(fields.queue) == 'string' and fields.queue ~= '' and fields.queue or 'default'
 end
 
+-- The payload with more top-level fields, given as JSON without the braces. It must not have them already.
+function payloads.append(payload, fields_json)
+  local close = payload:byte(-1) == 125 and #payload or payload:match('^.*()}%s*$')
+  return close and payload:sub(1, close - 1) .. ',' .. fields_json .. '}' or payload
+end
+
 local now = string.format('%.6f', clock.seconds)
 
 -- Replaces the number after a match of the field's name, and keeps the result only if that was the top-level field.
@@ -26,10 +32,7 @@ end
 
 -- The payload with `enqueued_at` set to now. One whose field cannot be found for certain is left as it is.
 function payloads.stamp(payload, fields)
-  if fields.enqueued_at == nil then
-    if payload:byte(-1) ~= 125 then return payload end
-    return payload:sub(1, -2) .. ',"enqueued_at":' .. now .. '}'
-  end
+  if fields.enqueued_at == nil then return payloads.append(payload, '"enqueued_at":' .. now) end
   local field = '"enqueued_at": ?()[%d.]+()'
   return restamp(payload, '^.*' .. field) or restamp(payload, field) or payload
 end
