@@ -1,6 +1,7 @@
 export { freePort } from '../../bin/setup/ports';
 export { onCleanup } from './cleanup';
 export { eventually } from './eventually';
+export { createGate, createInstance, defineWorker } from './instance';
 export { useInstalledPackage } from './installed';
 export { startPostgres, usePostgres } from './postgres';
 export { run, startNode, startPillion, startProcess } from './processes';

@@ -3,7 +3,9 @@ import type { WorkerDefinition } from '../worker/definition';
 import type { Middleware, Next } from './middleware';
 
 /** A named function will do for a middleware that only wraps. */
-export type MiddlewareFunction<J> = (job: J, next: Next) => unknown;
+export type MiddlewareFunction<J> = ((job: J, next: Next) => unknown) &
+  // Or the `call` of an object would be typed as every function's own `call`, and its parameters not inferred.
+  Pick<Middleware<J>, 'call'>;
 type Reference = string | { readonly name: string };
 
 const DONE = Promise.resolve();

@@ -1,0 +1,44 @@
+import { createInstance, defineWorker, eventually, useRedis } from '../support';
+
+const redis = useRedis();
+
+async function logsOf(options, args, perform = (..._args): unknown => undefined, settings = {}) {
+  const Worker = defineWorker(perform, options);
+  const pillion = createInstance({ redis: redis.url, workers: [Worker], ...settings });
+  const jid = await Worker.via(pillion).performAsync(...args);
+  await pillion.start();
+  await eventually(() => pillion.logs.some((line) => line.jid === jid && line.job_status !== 'start'));
+  return { jid, lines: pillion.logs.filter((line) => line.jid === jid) };
+}
+
+it("logs start and done under GitLab's names, with only the listed arguments", async () => {
+  const { jid, lines } = await logsOf({ loggableArguments: [1, 2] }, [4111, 'main', { id: 2n ** 60n }, 'token']);
+  const iso = expect.stringMatching(/^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/);
+  const args = ['[FILTERED]', 'main', '{"id":1152921504606846976}', '[FILTERED]'];
+  const common = {
+    severity: 'INFO',
+    class: 'SpecWorker',
+    queue: 'pillion',
+    args,
+    enqueued_at: iso,
+    queue_duration_s: expect.any(Number),
+  };
+  expect(lines).toMatchObject([
+    { ...common, job_status: 'start', message: `SpecWorker JID-${jid}: start` },
+    { ...common, job_status: 'done', completed_at: iso, message: expect.stringMatching(/: done: [\d.]+ sec$/) },
+  ]);
+});
+
+it('cuts long arguments', async () => {
+  const { lines } = await logsOf({ loggableArguments: [0, 1] }, ['a', 'b'.repeat(20_000)]);
+  expect(lines[0].args).toEqual(['a', '...']);
+});
+
+it("logs a failure even with job logs off, without the error's other properties", async () => {
+  const fail = (token) => Promise.reject(Object.assign(new TypeError('boom'), { token }));
+  const { lines } = await logsOf({}, ['hunter2'], fail, { logJobs: false });
+  expect(lines).toMatchObject([
+    { severity: 'WARN', job_status: 'fail', 'exception.class': 'TypeError', 'exception.message': 'boom' },
+  ]);
+  expect(JSON.stringify(lines)).not.toContain('hunter2');
+});
