@@ -17,7 +17,7 @@ interface Tally {
   buckets: number[];
 }
 
-/** Counts executions, and writes them as Sidekiq 8's statistics and per-class metrics. */
+/** Counts executions, and writes them as Sidekiq's statistics and per-class metrics. */
 export class Statistics {
   private tallies = new Map<string, Tally>();
 
@@ -55,20 +55,35 @@ export class Statistics {
         .expire(keys.daily(stat, now), DAILY_TTL);
     }
 
-    const day = now.toISOString().slice(2, 10).replaceAll('-', '');
-    const minuteKey = `j|${day}|${now.getUTCHours()}:${now.toISOString().slice(14, 16)}`;
-    const tenMinuteKey = minuteKey.slice(0, -1);
+    const { counters, histogramsOf } = metricKeys(now);
     for (const [className, { processed, failed, successMs, buckets }] of tallies) {
-      for (const key of [minuteKey, tenMinuteKey]) {
+      for (const [key] of counters) {
         batch.hincrby(key, `${className}|p`, processed);
         if (failed > 0) batch.hincrby(key, `${className}|f`, failed);
         if (failed < processed) batch.hincrby(key, `${className}|ms`, Math.round(successMs));
       }
-      const histogram = `h|${className}-${now.getUTCDate()}-${now.getUTCHours()}:${now.getUTCMinutes()}`;
       const increments = buckets.flatMap((count, bucket) => (count > 0 ? ['INCRBY', 'u16', `#${bucket}`, count] : []));
-      if (increments.length > 0)
-        batch.call('BITFIELD', histogram, 'OVERFLOW', 'SAT', ...increments).expire(histogram, 8 * HOUR);
+      if (increments.length === 0) continue;
+      for (const key of histogramsOf(className)) {
+        batch.call('BITFIELD', key, 'OVERFLOW', 'SAT', ...increments).expire(key, 8 * HOUR);
+      }
     }
-    batch.expire(minuteKey, 8 * HOUR).expire(tenMinuteKey, 72 * HOUR);
+    for (const [key, ttl] of counters) batch.expire(key, ttl);
   }
+}
+
+/** Sidekiq 8 renamed the keys of its metrics, and no version reads another's, so both sets are written. */
+function metricKeys(now: Date) {
+  const [year, month, day, hour, minute] = now.toISOString().split(/\D/) as [string, string, string, string, string];
+  const minuteKey = `j|${year.slice(2)}${month}${day}|${+hour}:${minute}`;
+  const counters: [key: string, ttl: number][] = [
+    [minuteKey, 8 * HOUR],
+    [minuteKey.slice(0, -1), 72 * HOUR],
+    [`j|${year}${month}${day}|${+hour}:${+minute}`, 8 * HOUR],
+  ];
+  const histogramsOf = (className: string) => [
+    `h|${className}-${+day}-${+hour}:${+minute}`,
+    `${className}-${day}-${hour}:${+minute}`,
+  ];
+  return { counters, histogramsOf };
 }
