@@ -5,6 +5,9 @@ require "rack"
 require "rack/mock"
 require "sidekiq/web"
 
+# Sidekiq 6.5's page for one job's metrics takes this method of Active Support for granted.
+String.alias_method(:titleize, :capitalize) unless String.method_defined?(:titleize)
+
 class WebBrowser
   def initialize
     @session = {}
