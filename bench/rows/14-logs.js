@@ -1,0 +1,7 @@
+const { entriesFor, timesSidekiq } = require('../harness/entries');
+
+module.exports = {
+  title: 'Drain, concurrency 10, default logs to a file',
+  entries: entriesFor({ scenario: 'drain', jobs: 150_000, concurrency: 10, jobLogs: true }, ['pillion', 'sidekiq']),
+  targets: [timesSidekiq(6)],
+};

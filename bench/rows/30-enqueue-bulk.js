@@ -1,0 +1,7 @@
+const { entriesFor, timesSidekiq } = require('../harness/entries');
+
+module.exports = {
+  title: 'Enqueue in bulks of 1,000',
+  entries: entriesFor({ scenario: 'enqueue', seconds: 1, bulk: 1000 }),
+  targets: [timesSidekiq(2)],
+};

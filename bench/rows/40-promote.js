@@ -1,0 +1,7 @@
+const { entriesFor, timesSidekiq } = require('../harness/entries');
+
+module.exports = {
+  title: 'Move due scheduled jobs',
+  entries: entriesFor({ scenario: 'promote', jobs: 100_000, concurrency: 30 }, ['pillion', 'sidekiq']),
+  targets: [timesSidekiq(10)],
+};
