@@ -16,6 +16,7 @@ export class Chain<J extends { worker: WorkerDefinition }, M extends Middleware<
   private plans = new WeakMap<WorkerDefinition, { wrappers: M[]; observers: M[] }>();
   private readonly functionNames = new WeakMap<object, string>();
   private numbered = 0;
+  private bypassed: readonly string[] = [];
 
   get entries(): readonly M[] {
     return this.list;
@@ -45,6 +46,12 @@ export class Chain<J extends { worker: WorkerDefinition }, M extends Middleware<
     this.list = this.list.toSpliced(this.positionOf(existing, this.list), 1);
     this.reconsider();
     return this;
+  }
+
+  /** Leads jobs past the middleware with these names, and past no other. They keep their places in the chain. */
+  bypass(names: readonly string[]): void {
+    this.bypassed = names;
+    this.reconsider();
   }
 
   /** Asks each middleware again which workers it applies to. */
@@ -80,7 +87,9 @@ export class Chain<J extends { worker: WorkerDefinition }, M extends Middleware<
   private planFor(worker: WorkerDefinition): { wrappers: M[]; observers: M[] } {
     let plan = this.plans.get(worker);
     if (!plan) {
-      const applying = this.list.filter((middleware) => middleware.appliesTo?.(worker) ?? true);
+      const applying = this.list.filter(
+        (middleware) => !this.bypassed.includes(middleware.name) && (middleware.appliesTo?.(worker) ?? true),
+      );
       plan = {
         wrappers: applying.filter((each) => each.call !== undefined),
         observers: applying.filter((each) => each.settled),

@@ -15,6 +15,7 @@ const PLACES = { file: 'The config file', code: 'configure()', flags: 'The comma
 export class Settings {
   private readonly layers: Partial<Record<Layer, Options>> = {};
   private readonly listeners: (() => void)[] = [];
+  private changedDefaults: Options = {};
   private merged: CurrentSettings | undefined;
 
   /** `precedence` lists the layers from the weakest to the strongest. */
@@ -30,6 +31,12 @@ export class Settings {
     checkOptions(PLACES[layer], options);
     if (typeof options.redis === 'string') resolveAddress({ url: options.redis });
     this.layers[layer] = { ...this.layers[layer], ...defined(options) };
+    this.refresh();
+  }
+
+  /** Replaces these defaults, and restores the others. Every layer still wins over them. */
+  changeDefaults(options: Options): void {
+    this.changedDefaults = options;
     this.refresh();
   }
 
@@ -51,7 +58,7 @@ export class Settings {
       if (typeof stronger === 'string') return { ...weaker, url: stronger };
       return { ...weaker, ...(stronger.sentinels && { url: undefined }), ...defined(stronger) };
     }, {});
-    return Object.assign({}, DEFAULTS, ...layers, { redis }) as CurrentSettings;
+    return Object.assign({}, DEFAULTS, this.changedDefaults, ...layers, { redis }) as CurrentSettings;
   }
 }
 

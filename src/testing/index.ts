@@ -1,0 +1,23 @@
+import { defaultInstance } from '../default-instance';
+import { testKit } from './kit';
+
+export type { ExpectedJob } from './expectations';
+export type { IdempotencyCheck } from './idempotency';
+export type { PillionMatchers } from './matchers';
+export type { RecordedJob, WorkerReference } from './recorded-job';
+export type { DrainOptions } from './simulation';
+export { testKit };
+
+export const {
+  assertEnqueued,
+  assertIdempotent,
+  assertNotEnqueued,
+  clear,
+  drain,
+  fake,
+  inline,
+  jobs,
+  matchers,
+  performJob,
+  restore,
+} = testKit(defaultInstance());

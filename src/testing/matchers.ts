@@ -1,0 +1,30 @@
+import type { Pillion } from '../pillion';
+import { type Equals, type ExpectedJob, findEnqueued } from './expectations';
+import { requireSimulation } from './modes';
+import type { WorkerReference } from './recorded-job';
+
+export interface PillionMatchers<Result = void> {
+  /** For `expect(Worker)`: a job like this one is enqueued or scheduled. */
+  toHaveEnqueuedJob(expected?: ExpectedJob): Result;
+}
+
+declare global {
+  // vitest's assertions extend this interface too.
+  namespace jest {
+    interface Matchers<R> extends PillionMatchers<R> {}
+  }
+}
+
+/** The runner's own comparison, which knows `expect.any` and its kin. */
+export interface MatcherContext {
+  equals: Equals;
+}
+
+/** What `expect.extend` takes, in jest and in vitest. */
+export function matchersFor(pillion: Pillion) {
+  return {
+    toHaveEnqueuedJob(this: MatcherContext, worker: WorkerReference, expected: ExpectedJob = {}) {
+      return findEnqueued(requireSimulation(pillion).waiting, worker, expected, this.equals);
+    },
+  };
+}
