@@ -1,5 +1,5 @@
 import { remoteWorker } from 'pillion';
-import { createInstance, defineWorker, eventually, startProxy, startRedis, useRedis } from '../support';
+import { createInstance, defineWorker, startProxy, startRedis, useRedis } from '../support';
 
 const redis = useRedis();
 const Local = defineWorker(() => {}, { name: 'Local', retry: 3, retryQueue: 'low' });
@@ -130,7 +130,8 @@ describe('with a bad network', () => {
 
   it('rejects when Redis is down, and never sends those jobs later', async () => {
     proxy.refuse();
-    await eventually(async () => (await redis.client.client('LIST')).trim().split('\n').length === 1);
+    // One with no connection yet: on a connection that has just died, the outcome would be unknown.
+    enqueuer = Local.via(createInstance({ redis: proxy.url }));
     const errors = await Promise.all(
       [enqueuer.performAsync(), enqueuer.performBulk(Array(1500).fill([]))].map(failureOf),
     );

@@ -4,7 +4,8 @@ import { deliverResults, type Step, type Verdict } from '../redis/step';
 import { deferred } from '../support/promises';
 import type { OutgoingJob } from './outgoing-job';
 
-const MAX_JOBS = 1000;
+// Small enough that Redis stores one batch of a bulk while the next is being encoded.
+const MAX_JOBS = 250;
 const MAX_CHARACTERS = 1_000_000;
 
 /** Jobs that go to the same key. `push.lua` describes the plan that is made of these. */
@@ -53,8 +54,12 @@ export class Batch {
     for (const { steps } of groups) {
       if (steps) for (const list of Object.values(steps)) for (const step of list) script.include(step.module);
     }
-    const plan = groups.map(({ queue, jobs, at, steps }) => ({ queue, size: jobs.length, at, steps }));
-    return ([JSON.stringify(plan)] as ScriptArgument[]).concat(...groups.map(({ payloads }) => payloads));
+    const [first] = groups;
+    const isPlain = groups.length === 1 && !first!.at && !first!.steps;
+    const plan = isPlain
+      ? `=${first!.queue}`
+      : JSON.stringify(groups.map(({ queue, jobs, at, steps }) => ({ queue, size: jobs.length, at, steps })));
+    return [plan].concat(...groups.map(({ payloads }) => payloads));
   }
 
   complete(reply: PushReply): void {

@@ -96,7 +96,7 @@ export class Client {
       fields = new Fields({ class: worker.name, queue: worker.queue, retry: true, ...definedFields(worker.options) });
       this.workerFields.set(worker, fields);
     }
-    return options ? fields.with({ ...definedFields(options), queue: options.queue ?? fields.values.queue }) : fields;
+    return options ? fields.with({ ...definedFields(options), queue: options.queue ?? fields.get('queue') }) : fields;
   }
 }
 

@@ -35,7 +35,11 @@ export class OutgoingJob {
    * middleware that runs for every job does better with the members below.
    */
   get payload(): Payload {
-    return (this.expanded ??= { ...this.fields.values, args: parseJson(this.encodedArgs) as Json[], jid: this.ownJid });
+    return (this.expanded ??= {
+      ...this.fields.values,
+      args: parseJson(this.encodedArgs) as Json[],
+      jid: this.ownJid,
+    } as Payload);
   }
 
   get jid(): string {
@@ -52,7 +56,7 @@ export class OutgoingJob {
 
   /** Reads a field other than `args` and `jid`. */
   field(name: string): Json | undefined {
-    return (this.expanded ?? this.fields.values)[name];
+    return this.expanded ? this.expanded[name] : this.fields.get(name);
   }
 
   /** Sets fields other than `args`, `jid` and the times. Do not change `fields` afterwards. */

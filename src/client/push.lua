@@ -1,25 +1,26 @@
 -- Adds a batch of jobs to their queues or to the schedule, at most once however often it is sent.
 --
--- ARGV[1]   the key of the producer's receipt, which holds the number of its last batch and the reply to that
+-- ARGV[1]   the key of the lane's receipt, which holds the number of its last batch and the reply to that
 -- ARGV[2]   this batch's number
--- ARGV[3]   the plan, as JSON: a list of groups { queue, size, at = due times, steps = lists by job position }
+-- ARGV[3]   the plan, as JSON: a list of groups { queue, size, at = due times, steps = lists by job position }.
+--           The usual batch, one group with neither times nor steps, has "=" and its queue instead.
 -- ARGV[4..] the payloads, group after group
 -- Returns   JSON: by group position, { error } or { verdicts = by job position }. Only exceptions are listed.
 local queues = require('redis/queues')
 local steps = require('redis/steps')
 
-local RECEIPT_SECONDS = 300
-local receipt_key, sequence = ARGV[1], tonumber(ARGV[2])
+local receipt_key, sequence, plan = ARGV[1], ARGV[2], ARGV[3]
 
-local receipt = redis.call('GET', receipt_key)
+-- Written first, so that if Redis is full or read-only, it refuses before anything has changed.
+local receipt = redis.call('SET', receipt_key, sequence .. ':{}', 'EX', '300', 'GET')
 if receipt then
   local last_sequence, last_reply = receipt:match('^(%d+):(.*)$')
   -- An earlier number is a copy that was delayed on the network. Nobody waits for its reply.
-  if sequence <= tonumber(last_sequence) then return last_reply end
+  if tonumber(sequence) <= tonumber(last_sequence) then
+    redis.call('SET', receipt_key, receipt, 'KEEPTTL')
+    return last_reply
+  end
 end
-
--- Written first, so that if Redis is full or read-only, it refuses before anything has changed.
-redis.call('SET', receipt_key, ARGV[2] .. ':{}', 'EX', RECEIPT_SECONDS)
 
 local function expect_type(key, expected)
   local found = redis.call('TYPE', key).ok
@@ -55,8 +56,9 @@ local function push(group, offset)
   return verdicts
 end
 
+local groups = plan:sub(1, 1) == '=' and { { queue = plan:sub(2), size = #ARGV - 3 } } or cjson.decode(plan)
 local exceptions, offset = {}, 3
-for position, group in ipairs(cjson.decode(ARGV[3])) do
+for position, group in ipairs(groups) do
   local ok, outcome = pcall(push, group, offset)
   if outcome then exceptions[tostring(position)] = ok and { verdicts = outcome } or { error = steps.message(outcome) } end
   offset = offset + group.size
@@ -64,5 +66,5 @@ end
 if not next(exceptions) then return '{}' end
 
 local reply = cjson.encode(exceptions)
-redis.call('SET', receipt_key, ARGV[2] .. ':' .. reply, 'KEEPTTL')
+redis.call('SET', receipt_key, sequence .. ':' .. reply, 'KEEPTTL')
 return reply
