@@ -23,3 +23,4 @@ export { worker } from './worker/decorator';
 export type { WorkerClass, WorkerDefinition } from './worker/definition';
 export type { JobOptions, RemoteWorkerOptions, WorkerDefaults, WorkerOptions } from './worker/options';
 export { remoteWorker } from './worker/remote-worker';
+export type { RoutingRule } from './worker/routing/rules';

@@ -24,6 +24,7 @@ import type { Job } from './server/job';
 import type { Server } from './server/server';
 import type { Options } from './settings/options';
 import { Settings } from './settings/settings';
+import { Router } from './worker/routing/router';
 import { currentScope } from './worker/scope';
 
 // Short enough that an enqueue can be sent again on a new connection before its caller is given up on.
@@ -38,6 +39,7 @@ export class Pillion {
   /** For commands other than enqueues. */
   readonly redis = new Connection(() => this.redisAddress);
   readonly database = new Database(() => this.settings.current.database);
+  readonly router: Router;
   readonly client: Client;
   private readonly producerConnection = new Connection(() => this.redisAddress, { silenceMs: ENQUEUE_SILENCE_MS });
   private readonly producer = new Producer(this.producerConnection);
@@ -51,10 +53,17 @@ export class Pillion {
   ) {
     settings.set('code', options);
     this.logging = new Logging(settings);
-    this.client = new Client(this.clientMiddleware, this.producer, (error) => void this.reportError(error));
+    this.router = new Router(settings);
+    this.client = new Client(
+      this.clientMiddleware,
+      this.router,
+      this.producer,
+      (error) => void this.reportError(error),
+    );
     for (const middleware of defaultClientMiddleware(this)) this.clientMiddleware.add(middleware);
     for (const middleware of defaultServerMiddleware(this)) this.serverMiddleware.add(middleware);
     settings.onChange(() => {
+      this.client.reconsider();
       this.clientMiddleware.reconsider();
       this.serverMiddleware.reconsider();
     });

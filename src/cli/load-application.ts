@@ -1,11 +1,10 @@
 import { existsSync } from 'node:fs';
+import { DEFAULT_CONFIG_FILE } from '../config-file/environments';
 import type { Pillion } from '../pillion';
 import type { Options } from '../settings/options';
 import { findWorkerFiles } from './find-worker-files';
 import type { ApplicationFlags } from './flags';
 import { importFile, importModule } from './import-file';
-
-const DEFAULT_CONFIG_FILE = 'config/pillion.yml';
 
 export interface Application {
   pillion: Pillion;

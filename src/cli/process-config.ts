@@ -1,8 +1,10 @@
 import type { ConfigValue } from '../config-file/config-value';
+import { valuesIn } from '../config-file/environments';
 import { readConfigFile } from '../config-file/read-config-file';
 import { resolveAddress } from '../redis/address';
 import { checkOptions, type Options, type QueueOption } from '../settings/options';
 import { closestName } from '../settings/rules';
+import { readRules } from '../worker/routing/rules-file';
 import { parseQueueEntry } from './queue-entry';
 
 export interface ProcessConfig {
@@ -17,6 +19,7 @@ const OPTION_KEYS: Record<string, (value: ConfigValue) => Options> = {
   concurrency: (value) => ({ concurrency: value.number() }),
   queues: (value) => ({ queues: readQueues(value) }),
   capsules: (value) => ({ capsules: readCapsules(value) }),
+  routing_rules: (value) => ({ routingRules: readRules(value) }),
   timeout: (value) => ({ timeout: value.number() }),
   tag: (value) => ({ tag: value.text() }),
   labels: (value) => ({ labels: value.items().map((label) => label.text()) }),
@@ -39,12 +42,10 @@ const KEYS = [...Object.keys(OPTION_KEYS), 'require'];
 /** Any key that is not ours is left to Ruby. These are the ones that would pass for a misspelling of ours. */
 const RUBY_LOOKALIKES = ['schedule'];
 
-/** Reads a file in the form of sidekiq.yml. As there, a key in the environment's section replaces the top-level one. */
+/** Reads a file in the form of sidekiq.yml. */
 export async function readProcessConfig(file: string, environment: string, env = process.env): Promise<ProcessConfig> {
   const topLevel = (await readConfigFile(file, env)).entries();
-  const section = topLevel.get(environment);
-  const values = new Map([...topLevel, ...(section?.entries() ?? [])]);
-  if (section) values.delete(environment);
+  const values = valuesIn(topLevel, environment);
   refuseMisspellings(values, KEYS);
 
   const options: Options = {};
@@ -57,7 +58,7 @@ export async function readProcessConfig(file: string, environment: string, env =
   }
 
   const paths = (values.get('require')?.items() ?? []).map((item) => item.text()).filter((it) => !it.endsWith('.rb'));
-  return { options, paths, warnings: section ? [] : warnOfSimilarSections(topLevel, environment) };
+  return { options, paths, warnings: topLevel.has(environment) ? [] : warnOfSimilarSections(topLevel, environment) };
 }
 
 function refuseMisspellings(values: Map<string, ConfigValue>, known: string[]): void {

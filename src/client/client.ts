@@ -7,6 +7,7 @@ import { encodeArguments } from '../protocol/strict-json';
 import { defined } from '../settings/settings';
 import type { WorkerDefinition } from '../worker/definition';
 import { type JobOptions, toPayloadFields } from '../worker/options';
+import type { Router } from '../worker/routing/router';
 import { Fields } from './fields';
 import { OutgoingJob } from './outgoing-job';
 
@@ -26,13 +27,19 @@ export interface EnqueueRequest {
 
 /** Turns requests into jobs, and sends them through the client middleware to the outbox. */
 export class Client {
-  private readonly workerFields = new WeakMap<WorkerDefinition, Fields>();
+  private workerFields = new WeakMap<WorkerDefinition, Fields>();
 
   constructor(
     private readonly chain: Chain<OutgoingJob, ClientMiddleware>,
+    private readonly router: Router,
     public outbox: Outbox,
     private readonly reportError: (error: unknown) => void,
   ) {}
+
+  /** Asks the router again where each worker goes. */
+  reconsider(): void {
+    this.workerFields = new WeakMap();
+  }
 
   async enqueue(request: EnqueueRequest, args: readonly unknown[]): Promise<string | null> {
     const { worker } = request;
@@ -93,7 +100,8 @@ export class Client {
   private fieldsFor({ worker, options }: EnqueueRequest): Fields {
     let fields = this.workerFields.get(worker);
     if (!fields) {
-      fields = new Fields({ class: worker.name, queue: worker.queue, retry: true, ...definedFields(worker.options) });
+      const { queue } = this.router.routeOf(worker);
+      fields = new Fields({ class: worker.name, queue, retry: true, ...definedFields(worker.options) });
       this.workerFields.set(worker, fields);
     }
     return options ? fields.with({ ...definedFields(options), queue: options.queue ?? fields.get('queue') }) : fields;

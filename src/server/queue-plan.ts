@@ -1,6 +1,8 @@
 import { PillionError } from '../errors';
 import type { QueueOption } from '../settings/options';
 import type { CurrentSettings } from '../settings/settings';
+import { ALL_QUEUES, expandQueues } from '../worker/routing/queues';
+import type { Route } from '../worker/routing/router';
 
 const MAX_QUEUES = 5000;
 
@@ -12,14 +14,14 @@ export interface CapsulePlan {
   weights: number[] | undefined;
 }
 
-/** `workerQueues` are served, with equal weights, when no queues are set and no named capsule has them. */
-export function planCapsules(settings: CurrentSettings, workerQueues: readonly string[]): CapsulePlan[] {
+/** When no queues are set, or for `*`, the queues of `routes` that no named capsule has are served by their weights. */
+export function planCapsules(settings: CurrentSettings, routes: readonly Route[]): CapsulePlan[] {
   const { default: declaredDefault, ...others } = settings.capsules ?? {};
   const named = Object.entries(others).map(([name, { queues, concurrency }]) =>
-    planCapsule(name, queues, concurrency ?? settings.concurrency),
+    planCapsule(name, expandQueues(queues, routes), concurrency ?? settings.concurrency),
   );
-  const leftOver = [...new Set(workerQueues)].filter((queue) => !named.some(({ queues }) => queues.includes(queue)));
-  const queues = settings.queues ?? declaredDefault?.queues ?? leftOver.map((queue) => [queue, 1] as const);
+  const leftOver = routes.filter(({ queue }) => !named.some(({ queues }) => queues.includes(queue)));
+  const queues = expandQueues(settings.queues ?? declaredDefault?.queues ?? [ALL_QUEUES], leftOver);
   const plans = [planCapsule('default', queues, declaredDefault?.concurrency ?? settings.concurrency), ...named];
   const serving = plans.filter((plan) => plan.queues.length > 0);
   if (serving.length > 0) return serving;

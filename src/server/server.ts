@@ -18,6 +18,7 @@ import { evictionWarning } from './presence/eviction';
 import { Heartbeat } from './presence/heartbeat';
 import { Neighbours } from './presence/neighbours';
 import { Statistics } from './presence/statistics';
+import { watchForStrandedJobs } from './presence/stranded-jobs';
 import { type CapsulePlan, planCapsules } from './queue-plan';
 import { startScheduler } from './scheduler/scheduler';
 import { Trouble } from './trouble';
@@ -55,10 +56,7 @@ export class Server {
     this.isEmbedded = embedded;
     this.address = pillion.redisAddress;
     this.workers = registry.runnable(settings.workers);
-    this.capsules = planCapsules(
-      settings,
-      [...this.workers.values()].map(({ queue }) => queue),
-    );
+    this.capsules = planCapsules(settings, pillion.router.routesOf(this.workers.values()));
     this.queues = [...new Set(this.capsules.flatMap(({ queues }) => queues))];
     this.concurrency = this.capsules.reduce((sum, { concurrency }) => sum + concurrency, 0);
     this.redis = new Connection(() => this.address, { keepOpen: true });
@@ -155,6 +153,7 @@ export class Server {
     await this.heartbeat.publish().catch((error: unknown) => this.reportTrouble(error));
     this.heartbeat.start();
     neighbours.start();
+    watchForStrandedJobs(this);
     if (pillion.settings.current.scheduler) startScheduler(this);
     this.wakeups.start((error) => this.reportTrouble(error));
     if (!this.isQuiet) this.manager.processor.open();

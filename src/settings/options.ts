@@ -4,6 +4,7 @@ import { isPlainObject } from '../protocol/json';
 import type { RedisSettings } from '../redis/address';
 import type { Performer, WorkerClass } from '../worker/definition';
 import type { OrganizationOf } from '../worker/options';
+import { compileRules, ROUTING_RULES_RULE, type RoutingRule } from '../worker/routing/rules';
 import * as is from './rules';
 
 /** A queue's name, or its name and weight. With no weights, queues are served strictly in order. */
@@ -30,6 +31,8 @@ export interface Options {
   instantiate?: (workerClass: WorkerClass) => Performer | Promise<Performer>;
   /** For workers that have no `organizationOf` of their own. */
   organizationOf?: OrganizationOf;
+  /** The first rule that matches a worker decides its queue. Every process needs the same rules. */
+  routingRules?: readonly RoutingRule[];
 
   /** The workers that a server runs. Default: every class declared with `@worker`. */
   workers?: readonly WorkerClass[];
@@ -113,6 +116,7 @@ const RULES: is.Rules<Options> = {
   logJobs: is.boolean,
   instantiate: is.callback,
   organizationOf: is.callback,
+  routingRules: ROUTING_RULES_RULE,
   workers: is.listOf(is.rule('a worker class', is.callback.accepts)),
   queues,
   concurrency,
@@ -135,6 +139,7 @@ const RULES: is.Rules<Options> = {
 /** Throws a PillionError that names `place`, the option and what it may be. */
 export function checkOptions(place: string, options: unknown): asserts options is Options {
   is.check(place, options, RULES);
+  compileRules(place, (options as Options).routingRules ?? []);
   for (const [name, capsule] of Object.entries((options as Options).capsules ?? {})) {
     is.check(place, capsule, CAPSULE_RULES, `capsules.${name}.`);
   }

@@ -2,10 +2,12 @@ import { PillionError } from '../errors';
 import { isPlainObject } from '../protocol/json';
 import * as is from '../settings/rules';
 import { defined } from '../settings/settings';
+import { lowerWords } from '../support/inflection';
 import {
   REMOTE_WORKER_RULES,
   type RemoteWorkerOptions,
   WORKER_RULES,
+  type SharedOptions,
   type WorkerDefaults,
   type WorkerOptions,
 } from './options';
@@ -19,6 +21,7 @@ export type WorkerClass<Instance extends Performer = Performer> = new (...depend
 /** All that is known of one job class, whether it runs here or elsewhere. */
 export interface WorkerDefinition {
   readonly name: string;
+  /** Its own queue. Routing rules may send it elsewhere: ask `pillion.router`. */
   readonly queue: string;
   readonly runtime: 'ruby' | 'pillion';
   readonly options: Readonly<Partial<WorkerOptions>>;
@@ -44,7 +47,8 @@ export function defineLocalWorker(workerClass: WorkerClass & BaseClass, declared
   is.check(place, options, WORKER_RULES);
   const { isCron = false } = workerClass;
   if (options.cron && !isCron) throw new PillionError(`${place}: cron is for cron workers. Extend CronjobWorker.`);
-  return { name: options.name, queue: options.queue ?? LOCAL_QUEUE, runtime: 'pillion', options, workerClass, isCron };
+  const queue = ownQueue(options.name, options, LOCAL_QUEUE);
+  return { name: options.name, queue, runtime: 'pillion', options, workerClass, isCron };
 }
 
 function inheritedDefaults(base: BaseClass | null): WorkerDefaults {
@@ -54,7 +58,13 @@ function inheritedDefaults(base: BaseClass | null): WorkerDefaults {
 export function defineRemoteWorker(name: string, options: RemoteWorkerOptions = {}): WorkerDefinition {
   is.check('remoteWorker', { name }, { name: WORKER_RULES.name });
   is.check(`remoteWorker('${name}')`, options, REMOTE_WORKER_RULES);
-  return { name, queue: options.queue ?? REMOTE_QUEUE, runtime: options.runtime ?? 'ruby', options };
+  return { name, queue: ownQueue(name, options, REMOTE_QUEUE), runtime: options.runtime ?? 'ruby', options };
+}
+
+/** In a namespace the queue is named as GitLab names it. */
+function ownQueue(name: string, { queue, queueNamespace }: SharedOptions, fallback: string): string {
+  if (queueNamespace === undefined) return queue ?? fallback;
+  return `${queueNamespace}:${queue ?? lowerWords(name.replaceAll(/^Gitlab::|(?<=.)Worker$/g, ''))}`;
 }
 
 /** Stands in for every class that a server does not know, so that foreign names cannot grow its tables. */

@@ -20,6 +20,11 @@ export interface JobOptions {
 export const URGENCIES = ['high', 'medium', 'low', 'throttled'] as const;
 export type Urgency = (typeof URGENCIES)[number];
 
+export const WORKER_RESOURCES = ['cpu_bound', 'memory_bound'] as const;
+
+/** What a routing query can spell as one value. */
+export const WORD = String.raw`[\p{L}\p{M}\p{N}_:./-]+`;
+
 /** Gives the organization of a job whose payload names none: an integer, a string or nothing, or a promise of one. */
 export type OrganizationOf = (job: Readonly<Payload>) => unknown;
 
@@ -32,6 +37,14 @@ export interface SharedOptions extends JobOptions {
   /** The positions, from 0, of the arguments that may appear in logs. */
   loggableArguments?: readonly number[];
   organizationOf?: OrganizationOf;
+  /** What limits the worker's jobs. Routing rules can give such workers processes of their own. */
+  workerResources?: (typeof WORKER_RESOURCES)[number];
+  /** Whether the jobs wait on services that others run, and so cannot promise to be quick. */
+  externalDependencies?: boolean;
+  /** Labels for routing rules to match. */
+  tags?: readonly string[];
+  /** Makes the queue `<namespace>:<queue>`, by default named after the worker. Serving the namespace serves it. */
+  queueNamespace?: string;
 }
 
 /** Seconds until the next attempt; `discard` to drop the job; `kill` to send it to `dead`; nothing for the default. */
@@ -43,6 +56,8 @@ export interface WorkerOptions extends SharedOptions {
   featureCategory: string;
   urgency: Urgency;
   idempotent: boolean;
+  /** How often its queue is checked beside others, by a process that serves all queues. Default: 1. */
+  weight?: number;
   /** `count` is the number of retries so far. */
   retryIn?: (count: number, error: unknown, job: Job) => RetryDecision | Promise<RetryDecision>;
   /** Called when the job is out of retries. Return `discard` to keep it out of `dead`. */
@@ -59,6 +74,11 @@ export interface RemoteWorkerOptions extends SharedOptions {
 }
 
 const flagOrCount = is.either(is.boolean, is.integer(0));
+const WHOLE_WORD = new RegExp(`^${WORD}$`, 'u');
+const word = is.rule(
+  'a word of letters, digits and _ : . / -',
+  (value) => typeof value === 'string' && WHOLE_WORD.test(value),
+);
 
 export const JOB_RULES: is.Rules<JobOptions> = {
   queue: is.text,
@@ -76,6 +96,10 @@ const SHARED_RULES: is.Rules<SharedOptions> = {
   idempotent: is.boolean,
   loggableArguments: is.listOf(is.integer(0)),
   organizationOf: is.callback,
+  workerResources: is.oneOf(...WORKER_RESOURCES),
+  externalDependencies: is.boolean,
+  tags: is.listOf(word),
+  queueNamespace: word,
 };
 
 export const WORKER_RULES: is.Rules<WorkerOptions> = {
@@ -84,6 +108,7 @@ export const WORKER_RULES: is.Rules<WorkerOptions> = {
   featureCategory: is.required(SHARED_RULES.featureCategory),
   urgency: is.required(SHARED_RULES.urgency),
   idempotent: is.required(SHARED_RULES.idempotent),
+  weight: is.integer(1, 1_000_000),
   retryIn: is.callback,
   retriesExhausted: is.callback,
   cron: is.text,

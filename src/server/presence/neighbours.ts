@@ -1,7 +1,7 @@
 import { PillionError } from '../../errors';
 import { Script } from '../../redis/script';
 import type { Server } from '../server';
-import { findRubyProcesses, type RubyProcess } from './ruby-processes';
+import { findRubyProcesses, type LiveProcess } from './processes';
 import trimDeadLua from './trim-dead.lua';
 
 const SURVEY_MS = 5000;
@@ -36,7 +36,7 @@ export class Neighbours {
     return (await redis.script<number>(trimDead, deadMaxJobs, deadTimeoutInSeconds)) ? 0 : undefined;
   }
 
-  private clashes(rubies: RubyProcess[]): string[] {
+  private clashes(rubies: LiveProcess[]): string[] {
     if (this.server.pillion.settings.current.shareQueue) return [];
     return rubies.flatMap(({ identity, queues }) => {
       const shared = queues.find((queue) => this.server.queues.includes(queue));
