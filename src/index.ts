@@ -15,7 +15,18 @@ export type { Fate } from './server/fate';
 export type { Job } from './server/job';
 export type { Server } from './server/server';
 export type { Options } from './settings/options';
-export { clientMiddleware, close, configure, on, onDeath, onError, push, serverMiddleware, start } from './top-level';
+export {
+  clientMiddleware,
+  close,
+  configure,
+  metrics,
+  on,
+  onDeath,
+  onError,
+  push,
+  serverMiddleware,
+  start,
+} from './top-level';
 export { ApplicationWorker } from './worker/application-worker';
 export { Current, organizationIdOf, withContext } from './worker/context';
 export type { ContextFields, ContextValues, OrganizationId } from './worker/context-fields';

@@ -17,6 +17,9 @@ export const start = pillion.start.bind(pillion);
 /** Stops running jobs, waits for enqueues under way, and closes the connections. */
 export const close = pillion.close.bind(pillion);
 
+/** Its `registry` is for prom-client. */
+export const metrics = pillion.metrics;
+
 /** The middleware around each enqueue. */
 export const clientMiddleware = pillion.clientMiddleware;
 /** The middleware around each job's `perform`. */

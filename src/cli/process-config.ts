@@ -34,6 +34,9 @@ const OPTION_KEYS: Record<string, (value: ConfigValue) => Options> = {
   dead_max_jobs: (value) => ({ deadMaxJobs: value.number() }),
   dead_timeout_in_seconds: (value) => ({ deadTimeoutInSeconds: value.number() }),
   liveness_timeout: (value) => ({ livenessTimeout: value.number() }),
+  metrics_port: (value) => ({ metricsPort: value.number() }),
+  metrics_host: (value) => ({ metricsHost: value.text() }),
+  max_stall: (value) => ({ maxStall: value.number() }),
   redis: (value) => ({ redis: readRedisUrl(value) }),
 };
 

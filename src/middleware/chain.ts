@@ -11,7 +11,10 @@ type Reference = string | { readonly name: string };
 const DONE = Promise.resolve();
 
 /** An ordered list of middleware, outermost first. Adding one whose name is taken replaces the earlier one. */
-export class Chain<J extends { worker: WorkerDefinition }, M extends Middleware<J> & { settled?: unknown }> {
+export class Chain<
+  J extends { worker: WorkerDefinition },
+  M extends Middleware<J> & { settled?: unknown; performing?: unknown },
+> {
   private list: readonly M[] = [];
   private plans = new WeakMap<WorkerDefinition, { wrappers: M[]; observers: M[] }>();
   private readonly functionNames = new WeakMap<object, string>();
@@ -79,7 +82,7 @@ export class Chain<J extends { worker: WorkerDefinition }, M extends Middleware<
     return enter(0);
   }
 
-  /** The middleware that wants to hear how this worker's jobs end. */
+  /** The middleware that wants to hear how this worker's jobs start or end. */
   observersOf(worker: WorkerDefinition): readonly M[] {
     return this.planFor(worker).observers;
   }
@@ -92,7 +95,7 @@ export class Chain<J extends { worker: WorkerDefinition }, M extends Middleware<
       );
       plan = {
         wrappers: applying.filter((each) => each.call !== undefined),
-        observers: applying.filter((each) => each.settled),
+        observers: applying.filter((each) => each.settled ?? each.performing),
       };
       this.plans.set(worker, plan);
     }

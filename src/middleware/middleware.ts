@@ -23,6 +23,8 @@ export interface ClientMiddleware extends Middleware<OutgoingJob> {
 }
 
 export interface ServerMiddleware extends Middleware<Job> {
+  /** Told when a job has passed every check, just before `perform`. If it throws, the job fails. */
+  performing?(job: Job): void;
   /**
    * Told of every job once its fate is decided and before that is committed, also when the job never reached this
    * middleware. It can still add steps with `job.atAcknowledgement`.

@@ -2,9 +2,11 @@ import type { Pillion } from '../pillion';
 import { readTimestamp } from '../protocol/timestamps';
 import { type Fate, isFailure } from '../server/fate';
 import type { Job } from '../server/job';
+import { copyContext } from '../worker/context-fields';
 import { isoTime } from './iso-time';
 import { loggableArguments } from './loggable-arguments';
 import { errorFields } from './logging';
+import { missedUrgencyTarget, urgencyTarget } from './urgency';
 
 /** The lines that tell of a job's start and end, under GitLab's field names. */
 export class JobLogger {
@@ -54,7 +56,6 @@ function describe(job: Job, status: string): Record<string, unknown> {
   const { payload, worker } = job;
   const createdAt = readTimestamp(payload.created_at);
   const enqueuedAt = readTimestamp(payload.enqueued_at);
-  const startedAt = Date.now() - (performance.now() - job.startedAt);
   const line = {
     class: payload.class,
     jid: job.jid,
@@ -66,7 +67,11 @@ function describe(job: Job, status: string): Record<string, unknown> {
     urgency: worker.options.urgency,
     created_at: createdAt && isoTime(createdAt),
     enqueued_at: enqueuedAt && isoTime(enqueuedAt),
-    queue_duration_s: enqueuedAt && Math.max(0, Math.round(startedAt - enqueuedAt)) / 1000,
+    queue_duration_s: job.waitedSeconds,
+    scheduling_latency_s: job.waitedSeconds,
+    target_scheduling_latency_s: urgencyTarget(job),
+    urgency_target_missed: missedUrgencyTarget(job) || undefined,
   };
+  copyContext(payload, line);
   return job.logFields ? Object.assign(line, job.logFields) : line;
 }

@@ -35,6 +35,7 @@ export class Executor implements ExecutionListener {
   }
 
   performing(job: Job): void {
+    for (const middleware of this.pillion.serverMiddleware.observersOf(job.worker)) middleware.performing?.(job);
     this.log.start(job);
   }
 

@@ -4,10 +4,12 @@ import { editPayload } from '../protocol/edit-payload';
 import { newJid } from '../protocol/jid';
 import type { JsonObject } from '../protocol/json';
 import type { Payload } from '../protocol/payload';
+import { readTimestamp } from '../protocol/timestamps';
 import { deliverResults, type Step, type Verdict } from '../redis/step';
 import { copyContext } from '../worker/context-fields';
 import type { WorkerDefinition } from '../worker/definition';
 import type { Scope } from '../worker/scope';
+import { crashesOf } from './crashes';
 import type { Fate } from './fate';
 
 /** Where a job came from: on a server, a claim in Redis. */
@@ -42,6 +44,7 @@ export class Job {
   private admissionSteps: Step[] | undefined;
   private undoSteps: Step[] | undefined;
   private changes: JsonObject | undefined;
+  private waited: number | undefined;
   private stored: string | undefined;
   private controller: AbortController | undefined;
   private signalWasRead = false;
@@ -67,6 +70,20 @@ export class Job {
   get attempt(): number {
     const retries = this.payload.retry_count;
     return Number.isInteger(retries) ? Math.max(1, (retries as number) + 2) : 1;
+  }
+
+  /** From its `enqueued_at` until it got its slot. */
+  get waitedSeconds(): number | undefined {
+    if (this.waited !== undefined) return this.waited;
+    const enqueuedAt = readTimestamp(this.payload.enqueued_at);
+    if (enqueuedAt === undefined) return undefined;
+    const slotTakenAt = Date.now() - (performance.now() - this.startedAt);
+    return (this.waited = Math.max(0, Math.round(slotTakenAt - enqueuedAt)) / 1000);
+  }
+
+  /** Whether a process died while it had this job. */
+  get wasRecovered(): boolean {
+    return crashesOf(this.payload) > 0;
   }
 
   get logger(): Logger {

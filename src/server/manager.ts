@@ -2,6 +2,7 @@ import { keys } from '../protocol/keys';
 import { Connection } from '../redis/connection';
 import { finishesWithin } from '../support/promises';
 import { Exchange } from './fetching/exchange';
+import { Health } from './health/health';
 import { markLease } from './liveness/leases';
 import { Liveness } from './liveness/liveness';
 import { Pulse } from './liveness/pulse';
@@ -18,6 +19,7 @@ const LAST_COMMITS_MS = 3000;
 export class Manager {
   readonly pulse: Pulse;
   readonly processor: Processor;
+  readonly health: Health;
   /** Called when this process has recovered a dead one's jobs. */
   readonly recoveryListeners: ((recovered: Recovered) => void)[] = [];
   /** The exchange has one to itself, so that nothing stands in line before it. */
@@ -35,12 +37,14 @@ export class Manager {
     this.connection = new Connection(() => address, { keepOpen: true });
     this.pulse = Pulse.forCapsules(capsules.length);
     this.processor = new Processor(pillion, workers, capsules, this.pulse, statistics, () => this.exchange?.request());
+    this.health = new Health({ pillion, exchange: () => this.exchange, onError: (error) => trouble.report(error) });
     this.liveness = new Liveness({
       identity,
       address,
       connection: server.redis,
       timing: leaseTiming(pillion.settings.current.livenessTimeout),
       pulse: this.pulse,
+      health: this.health,
       onLease: (lease) => this.adopt(lease),
       onLapse: () => this.dropClaims(),
       onBeat: (dead) => this.afterBeat(dead),
@@ -53,6 +57,13 @@ export class Manager {
       };
       for (const key of [keys.pausedQueues, ...capsule.plan.queues.map(keys.queue)]) server.watch(key, wake);
     }
+  }
+
+  /** Opens the metrics port, if there is one, so that probes are answered while the process starts. */
+  async serveEndpoints(): Promise<void> {
+    if (!this.health.address) return;
+    this.liveness.startThread();
+    await this.health.listening;
   }
 
   async takeLease(): Promise<void> {

@@ -79,6 +79,16 @@ export class Server {
     return [...this.manager.processor.running].flatMap(({ job }) => job ?? []);
   }
 
+  /** Why the process cannot take jobs now, or undefined if it can. For an application's own readiness check. */
+  get readinessProblem(): string | undefined {
+    return this.manager.health.problem ?? (this.trouble.isInOutage ? 'Redis does not answer' : undefined);
+  }
+
+  /** The port of `/metrics`, `/liveness` and `/readiness`, if they are served. */
+  get metricsPort(): number | undefined {
+    return this.manager.health.address?.port;
+  }
+
   get roundTripMs(): number {
     return this.manager.pulse.roundTripMs;
   }
@@ -95,6 +105,7 @@ export class Server {
   /** Takes no more jobs. Those that are running go on. */
   quiet(): Promise<void> {
     this.manager.processor.close();
+    this.manager.health.enter('quiet');
     return (this.quieting ??= (async () => {
       this.pillion.logger.info('Quiet: taking no more jobs');
       await this.starting?.catch(ignore);
@@ -142,6 +153,7 @@ export class Server {
 
   private async boot(): Promise<void> {
     const { pillion, identity, queues, concurrency } = this;
+    await this.manager.serveEndpoints();
     const neighbours = new Neighbours(this);
     await neighbours.refuseSharedQueues();
     const warning = await evictionWarning(this.redis);
@@ -157,6 +169,7 @@ export class Server {
     if (pillion.settings.current.scheduler) startScheduler(this);
     this.wakeups.start((error) => this.reportTrouble(error));
     if (!this.isQuiet) this.manager.processor.open();
+    this.manager.health.enter('running');
     const details = { version: VERSION, identity, redis: describeAddress(this.address), queues, concurrency };
     pillion.logger.info(details, 'Pillion started');
   }

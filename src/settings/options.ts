@@ -57,6 +57,12 @@ export interface Options {
   deadTimeoutInSeconds?: number;
   /** Seconds without contact after which this process is presumed dead, and its jobs are run by others. */
   livenessTimeout?: number;
+  /** Serves `/metrics`, `/liveness` and `/readiness` on this port. With 0 the system chooses one. */
+  metricsPort?: number;
+  /** The address that `metricsPort` is opened on. Default: loopback. */
+  metricsHost?: string;
+  /** Seconds for which the event loop may be blocked before `/liveness` fails. */
+  maxStall?: number;
 }
 
 export const DEFAULTS = {
@@ -71,6 +77,8 @@ export const DEFAULTS = {
   deadMaxJobs: 10_000,
   deadTimeoutInSeconds: 180 * 24 * 60 * 60,
   livenessTimeout: 20,
+  metricsHost: '127.0.0.1',
+  maxStall: 300,
 } satisfies Options;
 
 const concurrency = is.integer(1, 100_000);
@@ -130,6 +138,9 @@ const RULES: is.Rules<Options> = {
   maxRetries: is.integer(0),
   deadMaxJobs: is.integer(1),
   deadTimeoutInSeconds: is.seconds,
+  metricsPort: is.integer(0, 65_535),
+  metricsHost: is.text,
+  maxStall: is.integer(1),
   livenessTimeout: is.rule(
     'a number of seconds from 1 to 86400',
     (value) => is.seconds.accepts(value) && +value! >= 1 && +value! <= 86_400,

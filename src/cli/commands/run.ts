@@ -2,7 +2,15 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { PillionError } from '../../errors';
 import type { Options, QueueOption } from '../../settings/options';
 import { finishesWithin, ignore } from '../../support/promises';
-import { addApplicationFlags, addExamples, type ApplicationFlags, positiveInteger, repeated, seconds } from '../flags';
+import {
+  addApplicationFlags,
+  addExamples,
+  type ApplicationFlags,
+  port,
+  positiveInteger,
+  repeated,
+  seconds,
+} from '../flags';
 import { loadApplication } from '../load-application';
 import { parseQueueEntry } from '../queue-entry';
 import { Signals } from '../signals';
@@ -13,6 +21,8 @@ export interface RunFlags extends ApplicationFlags {
   timeout?: number;
   tag?: string;
   shareQueue?: boolean;
+  metricsPort?: number;
+  metricsHost?: string;
   scheduler: boolean;
   jobLogs: boolean;
 }
@@ -26,6 +36,8 @@ export function defineRun(command: Command): void {
     .option('-t, --timeout <seconds>', 'how long a shutdown waits for running jobs', seconds)
     .option('-g, --tag <text>', "this process's name in the Web UI")
     .option('--share-queue', 'start even if a Ruby process serves one of the queues')
+    .option('--metrics-port <port>', 'serve /metrics, /liveness and /readiness', port)
+    .option('--metrics-host <address>', 'where to serve them (default: 127.0.0.1)')
     .option('--no-scheduler', 'leave due scheduled jobs and retries to other processes')
     .option('--no-job-logs', 'do not log the start and end of each job')
     .action(run);
@@ -70,6 +82,8 @@ function optionsFrom(flags: RunFlags): Options {
     timeout: flags.timeout,
     tag: flags.tag,
     shareQueue: flags.shareQueue,
+    metricsPort: flags.metricsPort,
+    metricsHost: flags.metricsHost,
     // Commander reports true for a --no- flag that was not given, which must not override the config file.
     scheduler: flags.scheduler ? undefined : false,
     logJobs: flags.jobLogs ? undefined : false,

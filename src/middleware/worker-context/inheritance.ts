@@ -4,8 +4,8 @@ import type { WorkerDefinition } from '../../worker/definition';
 export const CRON_CALLER = 'Cronjob';
 
 /** A cron job works for everyone, so it takes only the organization from whoever enqueued it. */
-export function inheritsContext({ workerClass }: WorkerDefinition): boolean {
-  return (workerClass as { isCron?: boolean } | undefined)?.isCron !== true;
+export function inheritsContext({ isCron }: WorkerDefinition): boolean {
+  return !isCron;
 }
 
 /** A worker that serves many features is `not_owned`, and its jobs count under their caller's category. */

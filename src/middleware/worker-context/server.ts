@@ -13,6 +13,7 @@ import {
   ORGANIZATION_ID,
   ROOT_CALLER_ID,
 } from '../../worker/context-fields';
+import { currentScope, runInScope } from '../../worker/scope';
 import type { Next, ServerMiddleware } from '../middleware';
 import { CRON_CALLER, inheritsContext, ownFeatureCategory } from './inheritance';
 import { deriveOrganization, organizationFinder } from './organization';
@@ -39,7 +40,11 @@ export class WorkerContextServer implements ServerMiddleware {
 
 function enter(job: Job, next: Next): Promise<void> {
   job.scope.context = new JobContext(job);
-  return next();
+  const scope = currentScope();
+  if (scope === job.scope) return next();
+  // An outer middleware has called withContext. What it gave stays, where the job says nothing.
+  const fields = Object.freeze({ ...scope?.context?.fields, ...job.scope.context.fields });
+  return runInScope({ ...scope, context: { fields } }, next);
 }
 
 function forgetCaller(payload: Payload): void {

@@ -1,3 +1,4 @@
+import { isOutage } from '../../redis/errors';
 import { finishesWithin } from '../../support/promises';
 import { type Declaration, MAX_SERIES, type Metric, type Snapshot } from './family';
 import type { Labels, Sample } from './series';
@@ -23,7 +24,13 @@ export class Gauge<Label extends string> implements Metric {
   async snapshot(): Promise<Snapshot> {
     const { name, help, shared } = this.declaration;
     let values: Sample[] = [];
-    const reading = this.read().then((samples) => (values = samples), this.onError);
+    const reading = this.read().then(
+      (samples) => (values = samples),
+      (error: unknown) => {
+        // An outage is in the log already, and would be there again for each gauge of each scrape.
+        if (!isOutage(error)) this.onError(error);
+      },
+    );
     await finishesWithin(COLLECT_MS, reading);
     return { name, help, type: 'gauge', aggregator: shared ? 'max' : 'sum', values };
   }

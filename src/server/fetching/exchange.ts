@@ -44,6 +44,8 @@ export class Exchange {
   private sequence = 0;
   private confirmed = 0;
   private state: 'idle' | 'due' | 'under way' | 'ended' = 'idle';
+  private lastOneFailed = false;
+  private lastFetchFailed = false;
   private onIdle: (() => void)[] = [];
 
   constructor(
@@ -55,6 +57,16 @@ export class Exchange {
 
   get holdsLease(): boolean {
     return this.state !== 'ended' && this.owner.pulse.leaseIsValid;
+  }
+
+  /** Whether the last exchange failed, or the last fetch could not read a queue. */
+  get isFailing(): boolean {
+    return this.lastOneFailed || this.lastFetchFailed;
+  }
+
+  /** The number of the exchange that is under way. */
+  get awaitedSequence(): number | undefined {
+    return this.state === 'under way' ? this.sequence : undefined;
   }
 
   /** Acknowledges a job that is done and has no steps. */
@@ -149,6 +161,7 @@ export class Exchange {
 
   private async tryAgain(commits: PendingCommits, error: unknown): Promise<void> {
     this.pending.restore(commits);
+    this.lastOneFailed = true;
     if (this.state !== 'ended') this.owner.onError(error);
     await pause(RETRY_PAUSE_MS, undefined, { ref: false });
     if (this.state === 'ended') this.pending.abandon();
@@ -159,6 +172,8 @@ export class Exchange {
     if (report.lapsed) this.owner.onLapse(this.lease);
     if (this.state === 'ended') return commits.abandon();
     this.confirmed = this.sequence;
+    this.lastOneFailed = false;
+    if (wants.length > 0) this.lastFetchFailed = report.errors !== undefined;
     const { holdsUpSlots } = commits;
 
     for (const error of report.errors ?? []) this.owner.onError(new PillionError(error));

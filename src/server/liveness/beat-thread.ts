@@ -8,6 +8,7 @@ import { Script } from '../../redis/script';
 import { Loop } from '../../support/loop';
 import { handBack } from '../fetching/acknowledgement';
 import { claimsAmong } from '../fetching/claim-id';
+import { type EndpointsData, UNANSWERED_MS } from '../health/protocol';
 import beatLua from './beat.lua';
 import { leaseKeys } from './keys';
 import { OutsideAcknowledger } from './outside-acknowledger';
@@ -17,7 +18,9 @@ import type { LeaseTiming } from './timing';
 export interface BeatThreadData {
   address: RedisAddress;
   identity: string;
-  lease: string;
+  /** None while the process starts, when the thread only serves the endpoints. */
+  lease: string | undefined;
+  endpoints: EndpointsData | undefined;
   timing: LeaseTiming;
   memory: SharedArrayBuffer;
 }
@@ -37,6 +40,8 @@ const acknowledger = new OutsideAcknowledger(connection, []);
 let { lease } = data;
 let lastBeatAt = performance.now();
 let mayJudgeFrom = 0;
+/** When Redis counts as unreachable, unless the beat that is under way succeeds. */
+let unreachableFrom = Infinity;
 
 function tell(message: BeatMessage): void {
   parentPort!.postMessage(message);
@@ -48,6 +53,8 @@ function tellFailure(error: unknown): void {
 
 async function beat(): Promise<number | undefined> {
   const renewing = lease;
+  if (!renewing) return undefined;
+  unreachableFrom = Math.min(unreachableFrom, performance.now() + UNANSWERED_MS);
   const heartbeatKeys = pulse.stallMs >= STALL_MS ? [identity, keys.work(identity)] : [];
   try {
     await connection.open();
@@ -64,6 +71,7 @@ async function beat(): Promise<number | undefined> {
       ...heartbeatKeys,
     );
     lastBeatAt = performance.now();
+    unreachableFrom = Infinity;
     // Leaning to the quicker reading, since a slow one may only show that this thread had to wait for a core.
     pulse.roundTripMs = Math.min(lastBeatAt - sentAt, 2 * pulse.roundTripMs + 0.1);
     if (dead) pulse.renewLease(sentAtTenths, timing.validMs);
@@ -71,13 +79,14 @@ async function beat(): Promise<number | undefined> {
     return undefined;
   } catch (error) {
     mayJudgeFrom = performance.now() + timing.graceMs;
+    unreachableFrom = 0;
     tellFailure(error);
     return RETRY_PAUSE_MS;
   }
 }
 
 async function handBackIfStalled(): Promise<void> {
-  if (pulse.stallMs < STALL_MS) return;
+  if (!lease || pulse.stallMs < STALL_MS) return;
   const ranges = pulse.cursors.map((cursor) => cursor.takeAll());
   if (ranges.every(({ from, to }) => from === to)) return;
   const stalled = lease;
@@ -94,7 +103,13 @@ async function handBackIfStalled(): Promise<void> {
 const beats = new Loop(beat, { intervalMs: timing.beatMs, onError: tellFailure });
 new Loop(handBackIfStalled, { intervalMs: TURN_MS, onError: tellFailure });
 
-// The main thread sends the new lease after a lapse. Listening also keeps this thread alive.
+if (data.endpoints) {
+  // Loaded only now, so that a thread which serves nothing starts sooner.
+  const { serveFromThread } = require('../health/thread-endpoints') as typeof import('../health/thread-endpoints');
+  serveFromThread(data.endpoints, pulse, () => performance.now() < unreachableFrom);
+}
+
+// The main thread sends each new lease. Listening also keeps this thread alive.
 parentPort!.on('message', (renewed: string) => {
   lease = renewed;
   beats.wake();

@@ -4,6 +4,7 @@ import { Worker } from 'node:worker_threads';
 import type { RedisAddress } from '../../redis/address';
 import type { Connection } from '../../redis/connection';
 import { RedisUnavailableError } from '../../redis/errors';
+import type { Health } from '../health/health';
 import type { BeatMessage, BeatThreadData } from './beat-thread';
 import { openLease } from './leases';
 import { processTenths, type Pulse, TURN_MS } from './pulse';
@@ -17,6 +18,7 @@ export interface LivenessOwner {
   readonly connection: Connection;
   readonly timing: LeaseTiming;
   readonly pulse: Pulse;
+  readonly health: Health;
   onLease(lease: string): void;
   /** The lease was reclaimed, and another is being opened. */
   onLapse(): void;
@@ -34,12 +36,21 @@ export class Liveness {
   constructor(private readonly owner: LivenessOwner) {}
 
   async start(): Promise<void> {
-    const { pulse } = this.owner;
     const lease = await this.open();
+    if (this.thread) this.thread.postMessage(lease);
+    else this.startThread();
+  }
+
+  /** Called before `start` when the thread has endpoints to serve. */
+  startThread(): void {
+    const { pulse, health } = this.owner;
     pulse.markTurn();
     // This timer is also what keeps a running server's process alive.
-    this.turnTimer = setInterval(() => pulse.markTurn(), TURN_MS);
-    this.spawn(lease);
+    this.turnTimer = setInterval(() => {
+      pulse.markTurn();
+      health.onTurn();
+    }, TURN_MS);
+    this.spawn();
   }
 
   /** Goes on beating, but lets the process exit. */
@@ -83,15 +94,24 @@ export class Liveness {
     }
   }
 
-  private spawn(lease: string): void {
+  private spawn(): void {
     if (this.stopped) return;
-    const { address, identity, timing, pulse } = this.owner;
-    const workerData: BeatThreadData = { address, identity, lease, timing, memory: pulse.memory };
+    const { address, identity, timing, pulse, health } = this.owner;
+    const endpoints = health.forThread();
+    const workerData: BeatThreadData = {
+      address,
+      identity,
+      lease: this.lease,
+      timing,
+      memory: pulse.memory,
+      endpoints,
+    };
+    const transferList = endpoints ? [endpoints.channel] : [];
     // No loaders or instrumentation of the application's: they would only slow the thread's start.
-    this.thread = new Worker(join(__dirname, 'beat-thread.js'), { workerData, execArgv: [], env: {} })
+    this.thread = new Worker(join(__dirname, 'beat-thread.js'), { workerData, transferList, execArgv: [], env: {} })
       .on('message', (message: BeatMessage) => this.handle(message))
       .on('error', (error) => this.owner.onError(error))
-      .on('exit', () => setTimeout(() => this.spawn(this.lease ?? lease), RETRY_PAUSE_MS).unref());
+      .on('exit', () => setTimeout(() => this.spawn(), RETRY_PAUSE_MS).unref());
     this.thread.unref();
   }
 

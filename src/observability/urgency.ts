@@ -1,0 +1,14 @@
+import type { Job } from '../server/job';
+import type { Urgency } from '../worker/options';
+
+/** Seconds from enqueue to start. A throttled job is meant to wait. */
+const TARGETS: Record<Urgency, number | undefined> = { high: 10, medium: 300, low: 3600, throttled: undefined };
+
+export function urgencyTarget({ worker }: Job): number | undefined {
+  const { urgency } = worker.options;
+  return urgency && TARGETS[urgency];
+}
+
+export function missedUrgencyTarget(job: Job): boolean {
+  return (job.waitedSeconds ?? 0) > (urgencyTarget(job) ?? Infinity);
+}
