@@ -21,7 +21,7 @@ export interface OpenTelemetryOptions {
 const RULES: is.Rules<OpenTelemetryOptions> = {
   pillion: is.rule('a Pillion instance', (value) => (value as Pillion | null)?.serverMiddleware !== undefined),
   tracerProvider: is.rule('a tracer provider', (value) =>
-    is.callback.accepts((value as TracerProvider | null)?.getTracer),
+    is.callback.accepts((value as { getTracer?: unknown } | null)?.getTracer),
   ),
   propagationStyle: is.oneOf('child', 'link', 'none'),
   spanNaming: is.oneOf('queue', 'job_class'),
