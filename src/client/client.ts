@@ -63,6 +63,9 @@ export class Client {
     const jobs = argsOfEach.map(
       (args, index) => new OutgoingJob(worker, fields, encodeBulkArguments(args, worker, index), at),
     );
+    for (const middleware of this.chain.entries) {
+      if (middleware.vet && (middleware.appliesTo?.(worker) ?? true)) vetAll(middleware, jobs);
+    }
     const waits: Promise<unknown>[] = [];
     const bulk = {};
     for (const job of jobs) {
@@ -120,9 +123,22 @@ function encodeBulkArguments(args: readonly unknown[], worker: WorkerDefinition,
   try {
     return encodeArguments(args, worker.name);
   } catch (error) {
-    if (error instanceof PillionError) error.message += ` This is the job at index ${index}; none was enqueued.`;
-    throw error;
+    throw refusalAt(index, error);
   }
+}
+
+function vetAll(middleware: ClientMiddleware, jobs: readonly OutgoingJob[]): void {
+  let index = 0;
+  try {
+    for (; index < jobs.length; index++) middleware.vet!(jobs[index]!);
+  } catch (error) {
+    throw refusalAt(index, error);
+  }
+}
+
+function refusalAt(index: number, error: unknown): unknown {
+  if (error instanceof PillionError) error.message += ` This is the job at index ${index}; none was enqueued.`;
+  return error;
 }
 
 function bulkError(jobs: OutgoingJob[]): EnqueueError {

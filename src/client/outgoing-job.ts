@@ -54,6 +54,12 @@ export class OutgoingJob {
     return this.expanded ? encodeArguments(this.expanded.args, this.worker.name) : this.encodedArgs;
   }
 
+  /** Sets other arguments, without parsing the present ones. */
+  replaceArguments(args: Json[]): void {
+    if (this.expanded) this.expanded.args = args;
+    else this.encodedArgs = encodeArguments(args, this.worker.name);
+  }
+
   /** Reads a field other than `args` and `jid`. */
   field(name: string): Json | undefined {
     return this.expanded ? this.expanded[name] : this.fields.get(name);

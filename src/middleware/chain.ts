@@ -8,15 +8,22 @@ export type MiddlewareFunction<J> = ((job: J, next: Next) => unknown) &
   Pick<Middleware<J>, 'call'>;
 type Reference = string | { readonly name: string };
 
+/** The middleware that applies to one worker, by what it wants of the worker's jobs. */
+interface Plan<M> {
+  wrappers: M[];
+  receivers: M[];
+  observers: M[];
+}
+
 const DONE = Promise.resolve();
 
 /** An ordered list of middleware, outermost first. Adding one whose name is taken replaces the earlier one. */
 export class Chain<
   J extends { worker: WorkerDefinition },
-  M extends Middleware<J> & { settled?: unknown; performing?: unknown },
+  M extends Middleware<J> & { received?: unknown; performing?: unknown; settled?: unknown },
 > {
   private list: readonly M[] = [];
-  private plans = new WeakMap<WorkerDefinition, { wrappers: M[]; observers: M[] }>();
+  private plans = new WeakMap<WorkerDefinition, Plan<M>>();
   private readonly functionNames = new WeakMap<object, string>();
   private numbered = 0;
   private bypassed: readonly string[] = [];
@@ -82,12 +89,17 @@ export class Chain<
     return enter(0);
   }
 
+  /** The middleware that wants to see this worker's jobs before anything else does. */
+  receiversOf(worker: WorkerDefinition): readonly M[] {
+    return this.planFor(worker).receivers;
+  }
+
   /** The middleware that wants to hear how this worker's jobs start or end. */
   observersOf(worker: WorkerDefinition): readonly M[] {
     return this.planFor(worker).observers;
   }
 
-  private planFor(worker: WorkerDefinition): { wrappers: M[]; observers: M[] } {
+  private planFor(worker: WorkerDefinition): Plan<M> {
     let plan = this.plans.get(worker);
     if (!plan) {
       const applying = this.list.filter(
@@ -95,6 +107,7 @@ export class Chain<
       );
       plan = {
         wrappers: applying.filter((each) => each.call !== undefined),
+        receivers: applying.filter((each) => each.received),
         observers: applying.filter((each) => each.settled ?? each.performing),
       };
       this.plans.set(worker, plan);

@@ -18,6 +18,8 @@ export interface Middleware<J> {
 }
 
 export interface ClientMiddleware extends Middleware<OutgoingJob> {
+  /** Asked about every job of a `performBulk` before any enters the chain. If it throws, none is enqueued. */
+  vet?(job: OutgoingJob): void;
   /** Told of every job once its `status` is final. */
   settled?(job: OutgoingJob): void;
 }
@@ -25,6 +27,8 @@ export interface ClientMiddleware extends Middleware<OutgoingJob> {
 export interface ServerMiddleware extends Middleware<Job> {
   /** Told when a job has passed every check, just before `perform`. If it throws, the job fails. */
   performing?(job: Job): void;
+  /** Given every job first, also one that will not enter the chain. If it throws, the job goes to `dead`. */
+  received?(job: Job): void;
   /**
    * Told of every job once its fate is decided and before that is committed, also when the job never reached this
    * middleware. It can still add steps with `job.atAcknowledgement`.

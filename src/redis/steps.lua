@@ -1,7 +1,8 @@
 -- Runs the steps that middleware attached to a job. A step is { module, function, arguments... }.
 --
 -- The function is called as fn(job, arguments...). `job.queue` is the job's queue and `job.payload()` its JSON; on a
--- server, `job.lease` names the process's lease and `job.claim` this claim of the job.
+-- server, `job.lease` names the process's lease and `job.claim` this claim of the job. At an acknowledgement,
+-- `job.is_stored` tells whether the job goes somewhere, and `job.held_in` is the key of the hold that has taken it.
 --
 -- At a push or an admission it returns nil to agree, or a table with any of:
 --   stop    true to refuse the job

@@ -28,6 +28,11 @@ export class Executor implements ExecutionListener {
 
   execute(job: Job): void {
     runInScope(job.scope, () => {
+      try {
+        for (const middleware of this.pillion.serverMiddleware.receiversOf(job.worker)) middleware.received!(job);
+      } catch (error) {
+        return void this.conclude(job, () => fateOfUnreadable(job, error));
+      }
       if (crashesOf(job.payload) >= GUILTY) void this.conclude(job, () => this.fateOfCrasher(job));
       else if (!job.worker.workerClass) void this.conclude(job, () => fateOfUnknownClass(job));
       else new Execution(job, this.pillion, this).start();
@@ -101,6 +106,12 @@ export class Executor implements ExecutionListener {
     }
     this.onFate(job, fate);
   }
+}
+
+/** No retry would read it either, and it is kept whatever its `retry` and `dead` say, since it never ran. */
+function fateOfUnreadable(job: Job, error: unknown): Fate {
+  recordFailure(job, error);
+  return { kind: 'dead', error };
 }
 
 function fateAfterSuccess(job: Job): Fate {

@@ -27,6 +27,7 @@ function claims.acknowledge(lease, acknowledgements)
     local record = redis.call('HMGET', key, ack.claim, undo_field)
     if record[1] then
       local job = job_of(lease, ack.claim, function() return ack.payload or record[1] end)
+      job.is_stored = ack.move ~= nil
       local function attempt(step, kept)
         local failure = steps.attempt(job, step)
         if failure then problems[#problems + 1] = { position = position, error = failure, kept = kept } end
