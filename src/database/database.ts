@@ -13,6 +13,7 @@ interface Servers {
 /** An instance's PostgreSQL servers, as the `database` option names them now. */
 export class Database {
   private servers: Servers | undefined;
+  private readonly assigned = new WeakMap<object, PostgresServer>();
 
   constructor(private readonly options: () => DatabaseOptions | undefined) {}
 
@@ -26,6 +27,16 @@ export class Database {
 
   get replicas(): readonly PostgresServer[] {
     return this.isConfigured ? this.current().replicas : [];
+  }
+
+  /** Lets a job read from a replica. */
+  assign(job: object, replica: PostgresServer): void {
+    this.assigned.set(job, replica);
+  }
+
+  /** Where a job reads: the replica that it was assigned, or else the primary. */
+  serverFor(job: object): PostgresServer {
+    return this.assigned.get(job) ?? this.primary;
   }
 
   /** A later use connects again. */

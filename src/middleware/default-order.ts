@@ -1,7 +1,13 @@
 import type { Pillion } from '../pillion';
+import { DataConsistencyClient } from './data-consistency/client';
+import { DataConsistencyServer } from './data-consistency/server';
+import { DuplicateJobsClient } from './duplicate-jobs/client';
+import { DuplicateJobsServer } from './duplicate-jobs/server';
 import { MetricsClient } from './metrics/client';
 import { MetricsServer } from './metrics/server';
 import type { ClientMiddleware, ServerMiddleware } from './middleware';
+import { SizeLimiterClient } from './size-limiter/client';
+import { SizeLimiterServer } from './size-limiter/server';
 import { WorkerContextClient } from './worker-context/client';
 import { WorkerContextServer } from './worker-context/server';
 
@@ -10,6 +16,11 @@ export function defaultClientMiddleware(pillion: Pillion): ClientMiddleware[] {
   return [
     // First, because what follows tells jobs apart by organization.
     new WorkerContextClient(pillion.settings),
+    // Before DuplicateJobs, so that a dropped duplicate can pass its WAL location to the job that stays.
+    new DataConsistencyClient(pillion),
+    new DuplicateJobsClient(pillion),
+    // After everything that reads the arguments.
+    new SizeLimiterClient(pillion.settings),
     // Last: it counts what became of the job.
     new MetricsClient(pillion.metrics),
   ];
@@ -18,8 +29,14 @@ export function defaultClientMiddleware(pillion: Pillion): ClientMiddleware[] {
 /** Outermost first. */
 export function defaultServerMiddleware(pillion: Pillion): ServerMiddleware[] {
   return [
+    // First, so that everything sees the real arguments.
+    new SizeLimiterServer(pillion.settings),
     // Before whatever logs, counts or holds a job by its organization.
     new WorkerContextServer(pillion.settings),
     new MetricsServer(pillion.metrics),
+    // After whatever holds a job, so that a held job keeps its cookie and goes on absorbing duplicates.
+    new DuplicateJobsServer(),
+    // After DuplicateJobs, whose admission step brings the newest WAL location.
+    new DataConsistencyServer(pillion),
   ];
 }

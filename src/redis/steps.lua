@@ -1,8 +1,9 @@
 -- Runs the steps that middleware attached to a job. A step is { module, function, arguments... }.
 --
 -- The function is called as fn(job, arguments...). `job.queue` is the job's queue and `job.payload()` its JSON; on a
--- server, `job.lease` names the process's lease and `job.claim` this claim of the job. At an acknowledgement,
--- `job.is_stored` tells whether the job goes somewhere, and `job.held_in` is the key of the hold that has taken it.
+-- server, `job.lease` names the process's lease, `job.claim` this claim of the job and `job.claimed_in` the key that
+-- records it. At an acknowledgement, `job.is_stored` tells whether the job goes somewhere, and `job.held_in` is the
+-- key of the hold that has taken it.
 --
 -- At a push or an admission it returns nil to agree, or a table with any of:
 --   stop    true to refuse the job

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import type { Database } from '../database/database';
 import { PillionError } from '../errors';
 import { editPayload } from '../protocol/edit-payload';
 import { newJid } from '../protocol/jid';
@@ -55,7 +56,8 @@ export class Job {
     public payload: Payload,
     readonly worker: WorkerDefinition,
     readonly source: JobSource,
-    private readonly owner: { readonly logger: Logger },
+    /** The instance that runs it. */
+    readonly owner: { readonly logger: Logger; readonly database: Database },
   ) {
     this.jid = typeof payload.jid === 'string' ? payload.jid : newJid();
     if (this.jid !== payload.jid) this.keep({ jid: this.jid });

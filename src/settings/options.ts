@@ -22,6 +22,8 @@ export interface Options {
   redis?: string | RedisSettings;
   /** PostgreSQL, for data consistency and organizations. */
   database?: DatabaseOptions;
+  /** The most bytes of JSON that a job's arguments may be, at enqueue and after decompression. */
+  maxArgumentBytes?: number;
   logLevel?: (typeof LOG_LEVELS)[number];
   /** A pino logger to write to, in place of Pillion's own. It keeps its own level. */
   logger?: Logger;
@@ -66,6 +68,7 @@ export interface Options {
 }
 
 export const DEFAULTS = {
+  maxArgumentBytes: 20_000_000,
   logLevel: 'info',
   logJobs: true,
   concurrency: 5,
@@ -119,6 +122,7 @@ const CAPSULE_RULES: is.Rules<CapsuleOptions> = { queues: is.required(queues), c
 const RULES: is.Rules<Options> = {
   redis: is.secret(is.either(is.text, redis)),
   database: DATABASE_RULE,
+  maxArgumentBytes: is.integer(1, 250_000_000),
   logLevel: is.oneOf(...LOG_LEVELS),
   logger: is.rule('a pino logger', (value) => typeof (value as Logger | null)?.child === 'function'),
   logJobs: is.boolean,

@@ -1,3 +1,4 @@
+import type { Pool } from 'pg';
 import type { Logger } from 'pino';
 import { Enqueuer } from '../client/enqueuer';
 import { defaultInstance } from '../default-instance';
@@ -19,7 +20,7 @@ export abstract class ApplicationWorker {
 
   abstract perform(...args: never[]): unknown;
 
-  /** The running job. Like the three below it comes from the async context, so it is right on a shared instance. */
+  /** The running job. Like the members below it comes from the async context, so it is right on a shared instance. */
   get job(): Job {
     const job = currentScope()?.job;
     if (job) return job;
@@ -38,6 +39,17 @@ export abstract class ApplicationWorker {
   /** Aborted when the job should stop early. It will then run again. */
   get signal(): AbortSignal {
     return this.job.signal;
+  }
+
+  /** A pg pool that has seen every write made before the enqueue. `dataConsistency` lets it be a replica's. */
+  get databasePool(): Pool {
+    const { job } = this;
+    return job.owner.database.serverFor(job).pool;
+  }
+
+  /** The primary's pg pool, for writes. */
+  get primaryPool(): Pool {
+    return this.job.owner.database.primary.pool;
   }
 
   static performAsync<W extends Performer>(this: WorkerClass<W>, ...args: Args<W>): Promise<string | null> {

@@ -1,4 +1,5 @@
 import { PillionError } from '../errors';
+import { checkDeduplication } from '../middleware/duplicate-jobs/options';
 import { isPlainObject } from '../protocol/json';
 import * as is from '../settings/rules';
 import { defined } from '../settings/settings';
@@ -45,6 +46,7 @@ export function defineLocalWorker(workerClass: WorkerClass & BaseClass, declared
   const place = `@worker on ${workerClass.name || 'an anonymous class'}`;
   const options = isPlainObject(declared) ? { ...inheritedDefaults(workerClass), ...defined(declared) } : declared;
   is.check(place, options, WORKER_RULES);
+  checkDeduplication(place, { options, runtime: 'pillion' });
   const { isCron = false } = workerClass;
   if (options.cron && !isCron) throw new PillionError(`${place}: cron is for cron workers. Extend CronjobWorker.`);
   const queue = ownQueue(options.name, options, LOCAL_QUEUE);
@@ -57,8 +59,11 @@ function inheritedDefaults(base: BaseClass | null): WorkerDefaults {
 
 export function defineRemoteWorker(name: string, options: RemoteWorkerOptions = {}): WorkerDefinition {
   is.check('remoteWorker', { name }, { name: WORKER_RULES.name });
-  is.check(`remoteWorker('${name}')`, options, REMOTE_WORKER_RULES);
-  return { name, queue: ownQueue(name, options, REMOTE_QUEUE), runtime: options.runtime ?? 'ruby', options };
+  const place = `remoteWorker('${name}')`;
+  is.check(place, options, REMOTE_WORKER_RULES);
+  const { runtime = 'ruby' } = options;
+  checkDeduplication(place, { options, runtime });
+  return { name, queue: ownQueue(name, options, REMOTE_QUEUE), runtime, options };
 }
 
 /** In a namespace the queue is named as GitLab names it. */

@@ -1,3 +1,5 @@
+import { DATA_CONSISTENCIES, type DataConsistency } from '../middleware/data-consistency/options';
+import { type Deduplicate, DEDUPLICATE_RULE } from '../middleware/duplicate-jobs/options';
 import type { JsonObject } from '../protocol/json';
 import type { Payload } from '../protocol/payload';
 import type { Job } from '../server/job';
@@ -45,6 +47,12 @@ export interface SharedOptions extends JobOptions {
   tags?: readonly string[];
   /** Makes the queue `<namespace>:<queue>`, by default named after the worker. Serving the namespace serves it. */
   queueNamespace?: string;
+  /** Drops a job while another with the same arguments and organization is waiting, or also while that runs. */
+  deduplicate?: Deduplicate;
+  /** Whether `this.databasePool` may be a replica's. Default: `always`, the primary. */
+  dataConsistency?: DataConsistency;
+  /** Whether arguments of 100 kB or more are compressed. Default: yes, unless Ruby runs the job. */
+  compress?: boolean;
 }
 
 /** Seconds until the next attempt; `discard` to drop the job; `kill` to send it to `dead`; nothing for the default. */
@@ -100,6 +108,9 @@ const SHARED_RULES: is.Rules<SharedOptions> = {
   externalDependencies: is.boolean,
   tags: is.listOf(word),
   queueNamespace: word,
+  deduplicate: DEDUPLICATE_RULE,
+  dataConsistency: is.oneOf(...DATA_CONSISTENCIES),
+  compress: is.boolean,
 };
 
 export const WORKER_RULES: is.Rules<WorkerOptions> = {

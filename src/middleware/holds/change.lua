@@ -5,6 +5,7 @@
 -- ARGV[3..] four for each job: its position when it was read, its stored form, and its new queue and payload, which are
 --           empty to delete it
 -- Returns   for each job, 1 if it was changed and 0 if it was gone
+local cookies = require('middleware/duplicate-jobs/cookies')
 local entries = require('middleware/holds/entries')
 local holds = require('middleware/holds/holds')
 local memory = require('redis/memory')
@@ -23,13 +24,18 @@ local function change_in_list(position, stored, _, payload)
     shift = index - position
   end
   redis.call('LSET', key, index, payload == '' and DELETED or payload)
-  if payload == '' then marked, last_marked = marked + 1, index end
+  if payload == '' then
+    marked, last_marked = marked + 1, index
+    cookies.removed(stored)
+  end
   return 1
 end
 
 local function change_in_set(_, stored, queue, payload)
   if redis.call('ZREM', key, stored) == 0 then return 0 end
-  if payload ~= '' then
+  if payload == '' then
+    cookies.removed(entries.from_member(stored).payload)
+  else
     holds.add({ queue = queue, payload = function() return payload end }, kind, name, entries.from_member(stored).rank)
   end
   return 1

@@ -3,6 +3,7 @@
 --   pillion:held:<kind>:<name>  its jobs, oldest first: a list for maintenance, and otherwise a sorted set
 --   pillion:holds:<kind>        a set of the names that have jobs
 local clock = require('redis/clock')
+local cookies = require('middleware/duplicate-jobs/cookies')
 local entries = require('middleware/holds/entries')
 local memory = require('redis/memory')
 local queues = require('redis/queues')
@@ -47,6 +48,7 @@ function holds.add(job, kind, name, rank)
   if not indexed[key] then redis.call('SADD', holds.index(kind), name) end
   indexed[key] = true
   store(kind, key, { payload = job.payload(), queue = job.queue, rank = rank })
+  job.held_in = key
 end
 
 function holds.size(kind, name)
@@ -121,6 +123,7 @@ function holds.release(kind, name, count, options)
       store(kind, key, { payload = entry.payload, queue = entry.queue })
     else
       released[#released + 1] = entry
+      cookies.released(entry.payload)
     end
   end
   return { released = released, left = holds.tidy(kind, name), errors = errors }

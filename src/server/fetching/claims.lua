@@ -9,7 +9,8 @@ function claims.key(lease)
 end
 
 local function job_of(lease, claim, payload)
-  return { lease = lease, claim = claim, queue = claim:match('^%d+:%d+:(.*)$'), payload = payload }
+  local queue = claim:match('^%d+:%d+:(.*)$')
+  return { lease = lease, claim = claim, claimed_in = claims.key(lease), queue = queue, payload = payload }
 end
 
 -- Ends claims whose jobs need nothing more.
