@@ -4,6 +4,9 @@ export type { RawJob } from './client/raw-push';
 export { CronjobWorker } from './cron/cronjob-worker';
 export { defaultInstance } from './default-instance';
 export { EnqueueError, PillionError } from './errors';
+export { ApplicationEvent, event, type EventClass, type EventOptions, InvalidEventError } from './events/event';
+export type { Wiring } from './events/event-store';
+export { SubscriberWorker } from './events/subscriber';
 export type { DeathHandler, ErrorDetails, ErrorHandler } from './handlers';
 export type { DeduplicationOptions } from './middleware/duplicate-jobs/options';
 export type { ClientMiddleware, Next, ServerMiddleware } from './middleware/middleware';
@@ -21,6 +24,7 @@ export {
   clientMiddleware,
   close,
   configure,
+  EventStore,
   metrics,
   on,
   onDeath,

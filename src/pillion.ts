@@ -5,6 +5,7 @@ import { Producer } from './client/producer';
 import { pushRaw, type RawJob } from './client/raw-push';
 import { Database } from './database/database';
 import { describeError, PillionError, show } from './errors';
+import { EventStore } from './events/event-store';
 import {
   callEach,
   type DeathHandler,
@@ -40,6 +41,7 @@ export class Pillion {
   readonly redis = new Connection(() => this.redisAddress);
   readonly database = new Database(() => this.settings.current.database);
   readonly router: Router;
+  readonly eventStore: EventStore = new EventStore(this);
   readonly client: Client;
   private readonly producerConnection = new Connection(() => this.redisAddress, { silenceMs: ENQUEUE_SILENCE_MS });
   private readonly producer = new Producer(this.producerConnection);

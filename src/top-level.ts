@@ -24,3 +24,6 @@ export const metrics = pillion.metrics;
 export const clientMiddleware = pillion.clientMiddleware;
 /** The middleware around each job's `perform`. */
 export const serverMiddleware = pillion.serverMiddleware;
+
+/** Subscribes workers to events, and publishes events to them. */
+export const EventStore = pillion.eventStore;

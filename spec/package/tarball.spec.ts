@@ -65,7 +65,7 @@ test('enqueueing loads no server, CLI, Postgres, metrics or web code', async () 
       job.performAsync(1).then(() => console.log(JSON.stringify(Object.keys(require.cache))));`,
   });
   const loaded: string[] = await runScript(project, 'loaded.cjs');
-  const unwanted = /node_modules\/(pillion\/dist\/(server|cli|web)|commander|tsx|yaml|pg|prom-client|hono)\//;
+  const unwanted = /node_modules\/(pillion\/dist\/(server|cli|web)|ajv|commander|tsx|yaml|pg|prom-client|hono)\//;
   expect(loaded).toContainEqual(expect.stringMatching(/pillion\/dist\/client\//));
   expect(loaded.filter((file) => unwanted.test(file))).toEqual([]);
 });

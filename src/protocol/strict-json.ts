@@ -27,9 +27,15 @@ let sawBigint = false;
  */
 export function encodeStrictly(value: unknown, owner: string, path: string, depth: number): string {
   sawBigint = false;
-  const refusal = inspectValue(value, depth);
-  if (refusal) throw new PillionError(`Cannot enqueue ${owner}: ${explain(refusal, path)}.`);
+  const problem = whyNotJson(value, path, depth);
+  if (problem) throw new PillionError(`Cannot enqueue ${owner}: ${problem}.`);
   return sawBigint ? stringifyJson(value) : JSON.stringify(value);
+}
+
+/** What `encodeStrictly` would refuse the value for, with the remedy. */
+export function whyNotJson(value: unknown, path: string, depth: number): string | undefined {
+  const refusal = inspectValue(value, depth);
+  return refusal && explain(refusal, path);
 }
 
 function inspectValue(value: unknown, depth: number): Refusal | undefined {

@@ -1,7 +1,9 @@
 import { inspect } from 'node:util';
 import { describeError, PillionError } from '../errors';
+import type { ApplicationEvent } from '../events/event';
 import * as is from '../settings/rules';
 import type { WorkerDefinition } from '../worker/definition';
+import { argumentsFor } from './events';
 import { describeJob, fail } from './expectations';
 import type { StoredJob } from './recorded-job';
 import type { Simulation } from './simulation';
@@ -9,12 +11,15 @@ import type { Simulation } from './simulation';
 export interface IdempotencyCheck<Args = readonly unknown[]> {
   /** Default: none. */
   args?: Args;
+  /** For a subscriber, in place of `args`. */
+  event?: ApplicationEvent;
   /** Reads what the job changes: rows, files, the calls that a stub received. It is called after each run. */
   state: () => unknown;
 }
 
 const RULES: is.Rules<IdempotencyCheck> = {
   args: is.rule('a list of arguments', Array.isArray),
+  event: is.anyObject,
   state: is.required(is.rule('a function that reads what the job changes', is.callback.accepts)),
 };
 
@@ -26,9 +31,10 @@ export async function checkIdempotency(
 ): Promise<void> {
   const { name } = worker;
   is.check(`assertIdempotent(${name})`, check, RULES);
+  if (check.args && check.event) throw new PillionError(`assertIdempotent(${name}): give args or event, not both.`);
   if (!worker.options.idempotent) fail(`${name} is not declared idempotent. Set idempotent: true in @worker.`);
 
-  const job = await simulation.build(worker, check.args ?? []);
+  const job = await simulation.build(worker, check.event ? argumentsFor(check.event) : (check.args ?? []));
   await simulation.run(job);
   const afterFirst = await snapshot(name, check);
 

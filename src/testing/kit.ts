@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Pillion } from '../pillion';
 import * as is from '../settings/rules';
 import type { WorkerClass } from '../worker/definition';
+import { eventHelpers } from './events';
 import { assertFinding, type ExpectedJob, findEnqueued } from './expectations';
 import { checkIdempotency, type IdempotencyCheck } from './idempotency';
 import { matchersFor } from './matchers';
@@ -45,9 +46,10 @@ export function testKit(pillion: Pillion) {
       return simulation().drain(jobsOf(worker), options);
     },
 
-    /** Forgets those jobs. */
+    /** Forgets those jobs. With no worker it forgets the published events too. */
     clear: (...[worker]: [worker?: WorkerReference]): void => {
-      const { waiting, held } = simulation();
+      const { waiting, held, published } = simulation();
+      if (worker === undefined) published.length = 0;
       for (const job of [...waiting, ...held.keys()].filter(jobsOf(worker))) {
         waiting.delete(job);
         held.delete(job);
@@ -56,7 +58,7 @@ export function testKit(pillion: Pillion) {
 
     /** Runs one job now, and rejects with its error. It needs no mode. */
     performJob: <W extends WorkerClass>(worker: W, ...args: ArgumentsFor<W>): Promise<void> =>
-      withSimulation(pillion, async (current) => current.run(await current.build(localDefinitionOf(worker), args))),
+      withSimulation(pillion, (current) => current.perform(localDefinitionOf(worker), args)),
 
     /** Runs one job twice, and fails if the second run fails or changes anything. It needs no mode. */
     assertIdempotent: <W extends WorkerClass>(worker: W, check: IdempotencyCheck<ArgumentsFor<W>>): Promise<void> =>
@@ -67,6 +69,8 @@ export function testKit(pillion: Pillion) {
 
     assertNotEnqueued: <W extends WorkerReference>(worker: W, expected?: ExpectedJob<ArgumentsFor<W>>): void =>
       assertFinding(find(worker, expected), false),
+
+    ...eventHelpers(pillion),
 
     /** For `expect.extend`. */
     matchers: matchersFor(pillion),

@@ -1,4 +1,6 @@
+import type { EventClass } from '../events/event';
 import type { Pillion } from '../pillion';
+import { findPublished } from './events';
 import { type Equals, type ExpectedJob, findEnqueued } from './expectations';
 import { requireSimulation } from './modes';
 import type { WorkerReference } from './recorded-job';
@@ -6,6 +8,8 @@ import type { WorkerReference } from './recorded-job';
 export interface PillionMatchers<Result = void> {
   /** For `expect(Worker)`: a job like this one is enqueued or scheduled. */
   toHaveEnqueuedJob(expected?: ExpectedJob): Result;
+  /** For `expect(EventClass)`: such an event was published, with exactly this data if any is given. */
+  toHaveBeenPublished(data?: object): Result;
 }
 
 declare global {
@@ -25,6 +29,10 @@ export function matchersFor(pillion: Pillion) {
   return {
     toHaveEnqueuedJob(this: MatcherContext, worker: WorkerReference, expected: ExpectedJob = {}) {
       return findEnqueued(requireSimulation(pillion).waiting, worker, expected, this.equals);
+    },
+
+    toHaveBeenPublished(this: MatcherContext, eventClass: EventClass, data?: object) {
+      return findPublished(requireSimulation(pillion).published, eventClass, data, this.equals);
     },
   };
 }

@@ -23,14 +23,16 @@ export function requireSimulation(pillion: Pillion): Simulation {
 /** Cuts an instance off from its servers, with nothing left of an earlier simulation. */
 export function startSimulation(pillion: Pillion, { isInline }: { isInline: boolean }): Simulation {
   endSimulation(pillion);
-  const { client, clientMiddleware, serverMiddleware, settings } = pillion;
+  const { client, clientMiddleware, eventStore, serverMiddleware, settings } = pillion;
   const { outbox } = client;
   const simulation = new Simulation(pillion, isInline);
   client.outbox = simulation;
+  eventStore.recorded = simulation.published;
   for (const chain of [clientMiddleware, serverMiddleware]) chain.bypass(NEED_A_SERVER);
   settings.changeDefaults({ logLevel: 'error' });
   restorers.set(pillion, () => {
     client.outbox = outbox;
+    eventStore.recorded = undefined;
     for (const chain of [clientMiddleware, serverMiddleware]) chain.bypass([]);
     settings.changeDefaults({});
   });

@@ -1,6 +1,7 @@
 import type { Outbox } from '../client/client';
 import type { OutgoingJob } from '../client/outgoing-job';
 import { PillionError } from '../errors';
+import type { ApplicationEvent } from '../events/event';
 import type { Pillion } from '../pillion';
 import { isFailure } from '../server/fate';
 import { organizationIdOf } from '../worker/context';
@@ -22,6 +23,7 @@ export class Simulation implements Outbox {
   readonly waiting = new Set<StoredJob>();
   /** Held jobs, each with its organization. */
   readonly held = new Map<StoredJob, string | undefined>();
+  readonly published: ApplicationEvent[] = [];
   /** Told of each job that is enqueued. */
   readonly listeners = new Set<(job: StoredJob) => void>();
   private readonly intercepted = new WeakMap<OutgoingJob, (job: StoredJob) => void>();
@@ -54,6 +56,10 @@ export class Simulation implements Outbox {
     await this.pillion.client.enqueue({ worker, prepare }, args);
     if (built) return built;
     throw new PillionError(`A client middleware cancelled the job of ${worker.name}, so there is none to run.`);
+  }
+
+  async perform(worker: WorkerDefinition, args: readonly unknown[]): Promise<void> {
+    await this.run(await this.build(worker, args));
   }
 
   private store(job: OutgoingJob): StoredJob {
