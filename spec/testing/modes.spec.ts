@@ -30,6 +30,14 @@ describe('fake mode', () => {
     await expect(Recorder.performAsync(new Map())).rejects.toThrow('args[0] is an instance of Map');
   });
 
+  test('shows and runs compressed arguments as they were given', async () => {
+    const long = 'x'.repeat(200_000);
+    await Recorder.performAsync(long);
+    expect(jobs()).toMatchObject([{ args: [long], payload: { compressed: true } }]);
+    await drain();
+    expect(ran).toEqual([[long]]);
+  });
+
   test('selects by class, remote worker or name, and clears the same way', async () => {
     await Promise.all([Recorder.performBulk([[1], [2]]), RubyJob.performAsync(3), push({ class: 'Raw', args: [4] })]);
     expect([Recorder, RubyJob, 'Raw', Parent].map((each) => jobs(each).length)).toEqual([2, 1, 1, 0]);

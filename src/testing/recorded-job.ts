@@ -1,5 +1,7 @@
+import { constants } from 'node:buffer';
 import type { Enqueuer } from '../client/enqueuer';
 import { PillionError, show } from '../errors';
+import { decompressArguments } from '../middleware/size-limiter/compression';
 import type { Json } from '../protocol/json';
 import { decodePayload, type Payload } from '../protocol/payload';
 import type { ArgumentsOf } from '../worker/arguments';
@@ -42,8 +44,9 @@ export interface StoredJob {
 
 export function decodeJob<Args = Json[]>({ json, queue, at }: StoredJob): RecordedJob<Args> {
   const payload = decodePayload(json);
+  const args = payload.compressed === true ? decompressArguments(payload, constants.MAX_LENGTH) : payload.args;
   const due = at === undefined ? undefined : new Date(at);
-  return { class: payload.class, args: payload.args as Args, queue, jid: payload.jid as string, at: due, payload };
+  return { class: payload.class, args: args as Args, queue, jid: payload.jid as string, at: due, payload };
 }
 
 export function definitionOf(reference: WorkerReference): WorkerDefinition {
