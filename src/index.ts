@@ -11,6 +11,9 @@ export type { DeathHandler, ErrorDetails, ErrorHandler } from './handlers';
 export type { DeduplicationOptions } from './middleware/duplicate-jobs/options';
 export type { ClientMiddleware, Next, ServerMiddleware } from './middleware/middleware';
 export { ExceedLimitError } from './middleware/size-limiter/client';
+export type { AllClear, WaitOptions } from './middleware/organization-maintenance-mode/all-clear';
+export type { OrganizationStatus } from './middleware/organization-maintenance-mode/status';
+export type { OrganizationOptions } from './organizations/options';
 export { Pillion } from './pillion';
 export type { Json } from './protocol/json';
 export type { Payload } from './protocol/payload';
@@ -25,6 +28,8 @@ export {
   close,
   configure,
   EventStore,
+  isUnderMaintenance,
+  maintenance,
   metrics,
   on,
   onDeath,

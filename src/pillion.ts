@@ -17,8 +17,10 @@ import {
 import { Chain } from './middleware/chain';
 import { defaultClientMiddleware, defaultServerMiddleware } from './middleware/default-order';
 import type { ClientMiddleware, ServerMiddleware } from './middleware/middleware';
+import { Maintenance } from './middleware/organization-maintenance-mode/maintenance';
 import { errorFields, Logging } from './observability/logging';
 import { Metrics } from './observability/metrics/metrics';
+import { Organizations } from './organizations/organizations';
 import { type RedisAddress, resolveAddress } from './redis/address';
 import { Connection } from './redis/connection';
 import type { Job } from './server/job';
@@ -40,6 +42,10 @@ export class Pillion {
   /** For commands other than enqueues. */
   readonly redis = new Connection(() => this.redisAddress);
   readonly database = new Database(() => this.settings.current.database);
+  /** The states of organizations, and the gate in front of them. */
+  readonly organizations: Organizations;
+  /** Takes organizations into and out of maintenance. */
+  readonly maintenance = new Maintenance(this);
   readonly router: Router;
   readonly eventStore: EventStore = new EventStore(this);
   readonly client: Client;
@@ -55,6 +61,7 @@ export class Pillion {
   ) {
     settings.set('code', options);
     this.logging = new Logging(settings);
+    this.organizations = new Organizations(settings, this.database);
     this.router = new Router(settings);
     this.client = new Client(
       this.clientMiddleware,

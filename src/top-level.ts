@@ -19,6 +19,10 @@ export const close = pillion.close.bind(pillion);
 
 /** Its `registry` is for prom-client. */
 export const metrics = pillion.metrics;
+/** Takes organizations into and out of maintenance. */
+export const maintenance = pillion.maintenance;
+/** Whether an organization is in one of the two maintenance states, and that is enforced. */
+export const isUnderMaintenance = pillion.organizations.isUnderMaintenance.bind(pillion.organizations);
 
 /** The middleware around each enqueue. */
 export const clientMiddleware = pillion.clientMiddleware;

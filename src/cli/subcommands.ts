@@ -15,4 +15,6 @@ export interface Subcommand {
  *
  * The process ends when an action's promise settles, with `process.exitCode` if the action set one.
  */
-export const subcommands: Subcommand[] = [];
+export const subcommands: Subcommand[] = [
+  { name: 'org', summary: 'take organizations into and out of maintenance', load: () => import('./commands/org.js') },
+];

@@ -1,10 +1,11 @@
-import type { ClientConfig, Pool, PoolConfig, QueryResultRow } from 'pg';
+import type { ClientConfig, Pool, PoolClient, PoolConfig, QueryResultRow } from 'pg';
 import { describeError, PillionError } from '../errors';
 import { ignore } from '../support/promises';
 import { describeUrl } from './options';
 
 const CONNECT_TIMEOUT_MS = 5000;
 const QUERY_TIMEOUT_MS = 5000;
+const PROBE_MS = 10_000;
 const OWN_CONNECTIONS = 4;
 
 /** A query of Pillion's own that failed. `code` is Postgres's SQLSTATE, or the system's error code. */
@@ -50,8 +51,27 @@ export class PostgresServer {
     try {
       return (await this.#ownPool.query<Row>(text, values)).rows;
     } catch (error) {
-      const { code } = error as { code?: string };
-      throw new DatabaseError(`PostgreSQL at ${this.address}: ${describeError(error).message || code}`, code);
+      throw this.explain(error);
+    }
+  }
+
+  /** Listens on a connection of its own, until the function that it gives is called or the connection ends. */
+  async listen(channel: string, onNotification: () => void, onEnd: () => void): Promise<() => void> {
+    // The probes find a connection that has died without a word, and cost no query.
+    const pool = this.createPool({ max: 1, query_timeout: QUERY_TIMEOUT_MS, keepAliveInitialDelayMillis: PROBE_MS });
+    let client: PoolClient | undefined;
+    const close = () => {
+      client?.release(true);
+      client = undefined;
+    };
+    try {
+      client = await pool.connect();
+      await client.on('notification', onNotification).query(`LISTEN ${client.escapeIdentifier(channel)}`);
+      client.once('error', close).once('end', onEnd);
+      return close;
+    } catch (error) {
+      close();
+      throw this.explain(error);
     }
   }
 
@@ -59,6 +79,11 @@ export class PostgresServer {
   close(): void {
     for (const pool of [this.#jobPool, this.#ownPool]) if (pool && !pool.ending) void pool.end();
     this.#jobPool = this.#ownPool = undefined;
+  }
+
+  private explain(error: unknown): DatabaseError {
+    const { code } = error as { code?: string };
+    return new DatabaseError(`PostgreSQL at ${this.address}: ${describeError(error).message || code}`, code);
   }
 
   private createPool(config: PoolConfig): Pool {

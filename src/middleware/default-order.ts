@@ -1,4 +1,5 @@
 import type { Pillion } from '../pillion';
+import { CurrentOrganization } from './current-organization/server';
 import { DataConsistencyClient } from './data-consistency/client';
 import { DataConsistencyServer } from './data-consistency/server';
 import { DuplicateJobsClient } from './duplicate-jobs/client';
@@ -6,6 +7,7 @@ import { DuplicateJobsServer } from './duplicate-jobs/server';
 import { MetricsClient } from './metrics/client';
 import { MetricsServer } from './metrics/server';
 import type { ClientMiddleware, ServerMiddleware } from './middleware';
+import * as OrganizationMaintenanceMode from './organization-maintenance-mode';
 import { SizeLimiterClient } from './size-limiter/client';
 import { SizeLimiterServer } from './size-limiter/server';
 import { WorkerContextClient } from './worker-context/client';
@@ -14,7 +16,9 @@ import { WorkerContextServer } from './worker-context/server';
 /** Outermost first. */
 export function defaultClientMiddleware(pillion: Pillion): ClientMiddleware[] {
   return [
-    // First, because what follows tells jobs apart by organization.
+    // A job that leaves a maintenance buffer passes this one and no other.
+    new OrganizationMaintenanceMode.Resume(),
+    // Early, because what follows tells jobs apart by organization.
     new WorkerContextClient(pillion.settings),
     // Before DuplicateJobs, so that a dropped duplicate can pass its WAL location to the job that stays.
     new DataConsistencyClient(pillion),
@@ -34,9 +38,13 @@ export function defaultServerMiddleware(pillion: Pillion): ServerMiddleware[] {
     // Before whatever logs, counts or holds a job by its organization.
     new WorkerContextServer(pillion.settings),
     new MetricsServer(pillion.metrics),
+    // Before the limits, so that a buffered job takes no slot, and before DuplicateJobs, so that it keeps its cookie.
+    new OrganizationMaintenanceMode.Server(pillion),
     // After whatever holds a job, so that a held job keeps its cookie and goes on absorbing duplicates.
     new DuplicateJobsServer(),
     // After DuplicateJobs, whose admission step brings the newest WAL location.
     new DataConsistencyServer(pillion),
+    // Last, so that only a job which is going to run can load its organization.
+    new CurrentOrganization(pillion.organizations),
   ];
 }

@@ -22,6 +22,8 @@ export class Manager {
   readonly health: Health;
   /** Called when this process has recovered a dead one's jobs. */
   readonly recoveryListeners: ((recovered: Recovered) => void)[] = [];
+  /** Called with each new lease, before any job is claimed under it. */
+  readonly leaseListeners: (() => void)[] = [];
   /** The exchange has one to itself, so that nothing stands in line before it. */
   private readonly connection: Connection;
   private readonly liveness: Liveness;
@@ -96,6 +98,7 @@ export class Manager {
 
   private adopt(lease: string): void {
     const { connection, pulse, processor } = this;
+    for (const listener of this.leaseListeners) listener();
     this.exchange = new Exchange(lease, {
       connection,
       pulse,

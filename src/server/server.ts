@@ -146,6 +146,11 @@ export class Server {
     this.manager.recoveryListeners.push(listener);
   }
 
+  /** Calls `listener` when this process comes back from being presumed dead, before it claims a job. */
+  onLease(listener: () => void): void {
+    this.manager.leaseListeners.push(listener);
+  }
+
   /** Reports an error of background work, leaving out repeats. */
   reportTrouble(error: unknown): void {
     this.trouble.report(error);

@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import { DATABASE_RULE, type DatabaseOptions } from '../database/options';
+import { type OrganizationOptions, ORGANIZATIONS_RULE } from '../organizations/options';
 import { isPlainObject } from '../protocol/json';
 import type { RedisSettings } from '../redis/address';
 import type { Performer, WorkerClass } from '../worker/definition';
@@ -24,6 +25,8 @@ export interface Options {
   database?: DatabaseOptions;
   /** The most bytes of JSON that a job's arguments may be, at enqueue and after decompression. */
   maxArgumentBytes?: number;
+  /** Turns maintenance mode on. `true` reads the table `organizations(id, state)` from `database`. */
+  organizations?: boolean | OrganizationOptions;
   logLevel?: (typeof LOG_LEVELS)[number];
   /** A pino logger to write to, in place of Pillion's own. It keeps its own level. */
   logger?: Logger;
@@ -123,6 +126,7 @@ const RULES: is.Rules<Options> = {
   redis: is.secret(is.either(is.text, redis)),
   database: DATABASE_RULE,
   maxArgumentBytes: is.integer(1, 250_000_000),
+  organizations: ORGANIZATIONS_RULE,
   logLevel: is.oneOf(...LOG_LEVELS),
   logger: is.rule('a pino logger', (value) => typeof (value as Logger | null)?.child === 'function'),
   logJobs: is.boolean,

@@ -1,5 +1,6 @@
 import type { OutgoingJob } from '../client/outgoing-job';
 import { PillionError, show } from '../errors';
+import type { OrganizationRow } from '../organizations/source';
 import { randomHex } from '../protocol/jid';
 import type { Job } from '../server/job';
 import {
@@ -51,6 +52,17 @@ export const Current = {
   get organizationId(): OrganizationId | undefined {
     const id = Current.fields[ORGANIZATION_ID];
     return isOrganizationId(id) ? id : undefined;
+  },
+
+  /** The organization's row, read once per job. Null if the context names no organization, or it has no row. */
+  async organization<Row extends object = OrganizationRow>(): Promise<Row | null> {
+    const id = Current.organizationId;
+    if (id === undefined) return null;
+    const { job, loadOrganization } = currentScope()!;
+    if (job && loadOrganization) return (await loadOrganization(job, String(id))) as Row | null;
+    throw new PillionError(
+      'Current.organization() works inside a job, after configure({ database: { url }, organizations: true }).',
+    );
   },
 
   /** Inside a job, that job's class. */

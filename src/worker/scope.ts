@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import type { OrganizationRow } from '../organizations/source';
 import type { Job } from '../server/job';
 import { processWide } from '../support/global';
 import type { ContextFields } from './context-fields';
@@ -7,6 +8,7 @@ import type { ContextFields } from './context-fields';
 export interface Scope {
   job?: Job;
   context?: { readonly fields: ContextFields };
+  loadOrganization?: (job: Job, id: string) => Promise<OrganizationRow | null>;
 }
 
 // There is one storage for everything, because on Node 20 each further one slows every promise.

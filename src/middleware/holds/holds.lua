@@ -90,13 +90,14 @@ end
 --
 --   options.prepare(entry)         gives the payload to enqueue, where that is not `entry.payload`
 --   options.push(queue, payloads)  enqueues them, all or none. The default puts them at the back.
+--   options.entries                the oldest jobs, each as { payload, queue }, if the caller has read them itself
 --   options.fallback_queue         for a list: takes what cannot be read. A process there sends it on to `dead`.
 --
--- Returns { released, left, errors }. `released` has the entries, each with the payload as `enqueued`. Jobs whose queue
+-- Returns { released, left, errors, blocked }. `released` has the entries, each with the payload as `enqueued`. Jobs whose queue
 -- cannot be written to go to the back of the hold, where they stand in nobody's way.
 function holds.release(kind, name, count, options)
   local key = holds.key(kind, name)
-  local taken, groups = oldest(kind, key, count), {}
+  local taken, groups = options.entries or oldest(kind, key, count), {}
   for _, entry in ipairs(taken) do
     entry.queue = entry.queue or options.fallback_queue
     entry.enqueued = options.prepare and options.prepare(entry) or entry.payload
@@ -126,7 +127,7 @@ function holds.release(kind, name, count, options)
       cookies.released(entry.payload)
     end
   end
-  return { released = released, left = holds.tidy(kind, name), errors = errors }
+  return { released = released, left = holds.tidy(kind, name), errors = errors, blocked = blocked }
 end
 
 return holds

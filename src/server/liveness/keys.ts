@@ -4,3 +4,8 @@ export const leaseKeys = {
   state: (lease: string) => `pillion:lease:${lease}`,
   inFlight: (lease: string) => `pillion:inflight:${lease}`,
 } as const;
+
+/** The process that a lease belongs to. */
+export function identityOfLease(lease: string): string {
+  return lease.slice(0, lease.lastIndexOf(':'));
+}

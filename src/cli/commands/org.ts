@@ -1,0 +1,123 @@
+import type { Command } from 'commander';
+import { PillionError } from '../../errors';
+import type { AllClear, WaitOptions } from '../../middleware/organization-maintenance-mode/all-clear';
+import { printable } from '../../support/printable';
+import { addApplicationFlags, addExamples, type ApplicationFlags, repeated, seconds } from '../flags';
+import { loadApplication } from '../load-application';
+import { describeProgress, describeStatuses } from '../organization-reports';
+
+type WaitFlags = ApplicationFlags & Pick<WaitOptions, 'timeout' | 'ignore' | 'ignoreSilent' | 'ignoreUnenforced'>;
+
+const OUTCOMES = {
+  start: 'is in maintenance_initialization. Its jobs still run, until "pillion org confirm"',
+  confirm: 'is in maintenance. Jobs that had started may still be running: "pillion org wait" tells when none is',
+  cancel: 'is active',
+  finish: 'is active. The running processes return its buffered jobs to their queues',
+};
+
+export function define(command: Command): void {
+  const subcommand = (name: string, summary: string) => addApplicationFlags(command.command(name).description(summary));
+  subcommand('status [id]', 'show states and buffers').option('--json', 'print JSON').action(status);
+  subcommand('start <id>', 'begin the window in which jobs still run').action((id, flags) => move('start', id, flags));
+  addWaitFlags(
+    subcommand('confirm <id>', 'begin maintenance, in which jobs are buffered').option(
+      '--wait',
+      'then do as wait does',
+    ),
+  ).action(confirm);
+  addWaitFlags(subcommand('wait <id>', 'return once no job of the organization runs or can start')).action(wait);
+  subcommand('cancel <id>', 'go back to active before confirm').action((id, flags) => move('cancel', id, flags));
+  subcommand('finish <id>', 'end maintenance').action((id, flags) => move('finish', id, flags));
+  subcommand('restore <id>', 'bring back jobs that were dropped because the row was missing').action(restore);
+  subcommand('setup', 'create the organizations table, if there is none')
+    .option('--trigger', 'also announce changes that others make, such as Rails')
+    .option('--print', 'print the SQL instead of running it')
+    .action(setUp);
+  addExamples(command, {
+    'Hold back the jobs of organization 7, and wait until none runs':
+      'pillion org start 7 -r ./workers && pillion org confirm 7 --wait -r ./workers',
+    'Wait only, where Rails changes the state': 'pillion org wait 7 --timeout 600 -r ./workers',
+    'Let its jobs run again': 'pillion org finish 7 -r ./workers',
+  });
+}
+
+function addWaitFlags(command: Command): Command {
+  return command
+    .option('-t, --timeout <seconds>', 'how long to wait (default: 300)', seconds)
+    .option('--ignore <process>', 'let this host, host:pid or identity be silent or not enforce', repeated(String))
+    .option('--ignore-silent', 'go on without processes that do not answer in 10 seconds')
+    .option('--ignore-unenforced', 'go on without processes that do not enforce maintenance');
+}
+
+async function load(flags: ApplicationFlags) {
+  const { pillion } = await loadApplication(flags);
+  if (pillion.organizations.isConfigured) return pillion;
+  throw new PillionError(
+    'Organizations are not configured. With -r, load the file that calls configure({ database: { url }, organizations: true }).',
+  );
+}
+
+async function status(id: string | undefined, flags: ApplicationFlags & { json?: boolean }): Promise<void> {
+  const { maintenance } = await load(flags);
+  const statuses = id === undefined ? await maintenance.list() : [await maintenance.status(id)];
+  const json = id === undefined ? statuses : statuses[0];
+  console.log(flags.json ? JSON.stringify(json, undefined, 2) : describeStatuses(statuses));
+}
+
+async function move(name: keyof typeof OUTCOMES, id: string, flags: ApplicationFlags): Promise<void> {
+  await (await load(flags)).maintenance[name](id);
+  say(`Organization ${id} ${OUTCOMES[name]}.`);
+}
+
+async function confirm(id: string, flags: WaitFlags & { wait?: boolean }): Promise<void> {
+  const { maintenance } = await load(flags);
+  const allClear = await maintenance.confirm(id, flags.wait ? { wait: true, ...waitOptions(flags) } : ownFlags(flags));
+  if (allClear) announce(id, allClear);
+  else say(`Organization ${id} ${OUTCOMES.confirm}.`);
+}
+
+async function wait(id: string, flags: WaitFlags): Promise<void> {
+  announce(id, await (await load(flags)).maintenance.wait(id, waitOptions(flags)));
+}
+
+function ownFlags({ timeout, ignore, ignoreSilent, ignoreUnenforced }: WaitFlags): WaitOptions {
+  return { timeout, ignore, ignoreSilent, ignoreUnenforced };
+}
+
+function waitOptions(flags: WaitFlags): WaitOptions {
+  return { ...ownFlags(flags), onProgress: (processes) => console.error(describeProgress(processes)) };
+}
+
+function announce(id: string, { clear, ignored }: AllClear): void {
+  for (const { identity, detail } of ignored) say(`Ignored: ${identity} ${detail}.`);
+  if (clear.length + ignored.length === 0) say('No process is running on this Redis.');
+  say(
+    `All clear: organization ${id} is in maintenance, and no job of it runs. Processes that confirm: ${clear.length}.`,
+  );
+}
+
+async function restore(id: string, flags: ApplicationFlags): Promise<void> {
+  const jobs = await (await load(flags)).maintenance.restore(id);
+  if (jobs === 0) throw new PillionError(`Organization ${id} has no dropped jobs. They are kept for 7 days.`);
+  say(`Restored ${jobs} jobs to the buffer of organization ${id}.`);
+}
+
+async function setUp(flags: ApplicationFlags & { trigger?: boolean; print?: boolean }): Promise<void> {
+  const { organizations, database } = await load(flags);
+  const { layout } = organizations;
+  const schema = await import('../../organizations/schema.js');
+  if (flags.print) return console.log(schema.tableSql(layout) + (flags.trigger ? schema.triggerSql(layout) : ''));
+  const isNew = await schema.createTable(database.primary, layout);
+  say(
+    isNew
+      ? `Created the table ${layout.table} and its index.`
+      : `The table ${layout.table} exists, and stays as it is.`,
+  );
+  if (!flags.trigger) return;
+  await schema.createTriggers(database.primary, layout);
+  say('Its triggers now announce each change of maintenance.');
+}
+
+function say(line: string): void {
+  console.log(printable(line));
+}
