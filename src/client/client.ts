@@ -63,9 +63,7 @@ export class Client {
     const jobs = argsOfEach.map(
       (args, index) => new OutgoingJob(worker, fields, encodeBulkArguments(args, worker, index), at),
     );
-    for (const middleware of this.chain.entries) {
-      if (middleware.vet && (middleware.appliesTo?.(worker) ?? true)) vetAll(middleware, jobs);
-    }
+    for (const middleware of this.chain.applyingTo(worker)) if (middleware.vet) vetAll(middleware, jobs);
     const waits: Promise<unknown>[] = [];
     const bulk = {};
     for (const job of jobs) {

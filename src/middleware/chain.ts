@@ -10,6 +10,7 @@ type Reference = string | { readonly name: string };
 
 /** The middleware that applies to one worker, by what it wants of the worker's jobs. */
 interface Plan<M> {
+  applying: M[];
   wrappers: M[];
   receivers: M[];
   observers: M[];
@@ -89,6 +90,10 @@ export class Chain<
     return enter(0);
   }
 
+  applyingTo(worker: WorkerDefinition): readonly M[] {
+    return this.planFor(worker).applying;
+  }
+
   /** The middleware that wants to see this worker's jobs before anything else does. */
   receiversOf(worker: WorkerDefinition): readonly M[] {
     return this.planFor(worker).receivers;
@@ -106,6 +111,7 @@ export class Chain<
         (middleware) => !this.bypassed.includes(middleware.name) && (middleware.appliesTo?.(worker) ?? true),
       );
       plan = {
+        applying,
         wrappers: applying.filter((each) => each.call !== undefined),
         receivers: applying.filter((each) => each.received),
         observers: applying.filter((each) => each.settled ?? each.performing),

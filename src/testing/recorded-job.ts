@@ -44,7 +44,7 @@ export interface StoredJob {
 
 export function decodeJob<Args = Json[]>({ json, queue, at }: StoredJob): RecordedJob<Args> {
   const payload = decodePayload(json);
-  const args = payload.compressed === true ? decompressArguments(payload, constants.MAX_LENGTH) : payload.args;
+  const args = decompressArguments(payload, constants.MAX_LENGTH);
   const due = at === undefined ? undefined : new Date(at);
   return { class: payload.class, args: args as Args, queue, jid: payload.jid as string, at: due, payload };
 }

@@ -1,11 +1,13 @@
 // The ways to enqueue, by the name in `settings.mode`. ../sidekiq/producer.rb has the same ones.
+const { randomBytes } = require('node:crypto');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { clock, report, settings } = require('./runtime');
 
 const FILL_BULK = 1000;
 const WARM_UP_SECONDS = 0.5;
 
-const argsOf = (index) => ['a string', index, { a: 1, b: 'two' }];
+const text = settings.textBytes ? randomBytes(settings.textBytes / 2).toString('hex') : 'a string';
+const argsOf = (index) => [text, index, { a: 1, b: 'two' }];
 const argsFrom = (first, length) => Array.from({ length }, (_, offset) => argsOf(first + offset));
 
 async function floodFor(client, seconds) {

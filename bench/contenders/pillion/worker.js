@@ -1,7 +1,9 @@
 const { perform } = require('../node/jobs');
 const { installed, settings } = require('../node/runtime');
 
-const { ApplicationWorker, worker } = installed('pillion');
+const { ApplicationWorker, configure, worker } = installed('pillion');
+
+configure({ ...settings.options });
 
 class BenchWorker extends ApplicationWorker {
   perform(...args) {

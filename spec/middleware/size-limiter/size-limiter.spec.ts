@@ -112,7 +112,7 @@ it.each([
 
 it('reads back whatever it compresses', () => {
   const property = fc.property(fc.array(fc.oneof(fc.string({ unit: 'grapheme' }), fc.integer())), (args) => {
-    const payload = { class: 'Job', args: [compressArguments(JSON.stringify(args))] };
+    const payload = { class: 'Job', compressed: true, args: [compressArguments(JSON.stringify(args))] };
     expect(decompressArguments(payload, 1e6)).toEqual(args);
   });
   fc.assert(property, { seed: 3 });

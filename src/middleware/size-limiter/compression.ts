@@ -10,8 +10,9 @@ export function compressArguments(argsJson: string): string {
   return deflateSync(argsJson, { level: GITLAB_LEVEL }).toString('base64');
 }
 
-/** The arguments of a payload that is marked `compressed`. It stops inflating at `maxBytes`. */
-export function decompressArguments({ args }: Payload, maxBytes: number): Json[] {
+/** A payload's real arguments, whether it is compressed or not. It stops inflating at `maxBytes`. */
+export function decompressArguments({ args, compressed }: Payload, maxBytes: number): Json[] {
+  if (compressed !== true) return args;
   try {
     const [packed, ...others] = args;
     if (typeof packed === 'string' && others.length === 0) {
