@@ -26,6 +26,19 @@ function steps.attempt(job, step)
   if not ok then return steps.message(failure) end
 end
 
+local later = {}
+
+-- On a server: calls `action` after the last acknowledgement or admission of this batch, so that a step can do once
+-- what many jobs ask for. A failure is not reported, so this is only for work that something else repeats.
+function steps.after_batch(action)
+  later[#later + 1] = action
+end
+
+function steps.end_batch()
+  for _, action in ipairs(later) do pcall(action) end
+  later = {}
+end
+
 local function decide(job, list)
   local verdict, commits = nil, {}
   for position, step in ipairs(list) do

@@ -41,6 +41,7 @@ function claims.acknowledge(lease, acknowledgements)
       end
     end
   end
+  steps.end_batch()
   return problems
 end
 
@@ -56,6 +57,7 @@ function claims.admit(lease, admissions)
     end
     if verdict then verdicts[tostring(position)] = verdict end
   end
+  steps.end_batch()
   return verdicts
 end
 
