@@ -8,12 +8,15 @@ export { ApplicationEvent, event, type EventClass, type EventOptions, InvalidEve
 export type { Wiring } from './events/event-store';
 export { SubscriberWorker } from './events/subscriber';
 export type { DeathHandler, ErrorDetails, ErrorHandler } from './handlers';
+export type { ConcurrencyLimitOptions } from './middleware/concurrency-limit/options';
 export type { DeduplicationOptions } from './middleware/duplicate-jobs/options';
 export type { ClientMiddleware, Next, ServerMiddleware } from './middleware/middleware';
+export type { RateLimitOptions } from './middleware/rate-limit/options';
 export { ExceedLimitError } from './middleware/size-limiter/client';
 export type { AllClear, WaitOptions } from './middleware/organization-maintenance-mode/all-clear';
 export type { OrganizationStatus } from './middleware/organization-maintenance-mode/status';
 export type { OrganizationOptions } from './organizations/options';
+export { JobTimeoutError } from './middleware/timeout/server';
 export { Pillion } from './pillion';
 export type { Json } from './protocol/json';
 export type { Payload } from './protocol/payload';

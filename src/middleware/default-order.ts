@@ -1,4 +1,5 @@
 import type { Pillion } from '../pillion';
+import { ConcurrencyLimitServer } from './concurrency-limit/server';
 import { CurrentOrganization } from './current-organization/server';
 import { DataConsistencyClient } from './data-consistency/client';
 import { DataConsistencyServer } from './data-consistency/server';
@@ -8,8 +9,10 @@ import { MetricsClient } from './metrics/client';
 import { MetricsServer } from './metrics/server';
 import type { ClientMiddleware, ServerMiddleware } from './middleware';
 import * as OrganizationMaintenanceMode from './organization-maintenance-mode';
+import { RateLimitServer } from './rate-limit/server';
 import { SizeLimiterClient } from './size-limiter/client';
 import { SizeLimiterServer } from './size-limiter/server';
+import { TimeoutServer } from './timeout/server';
 import { WorkerContextClient } from './worker-context/client';
 import { WorkerContextServer } from './worker-context/server';
 
@@ -40,10 +43,15 @@ export function defaultServerMiddleware(pillion: Pillion): ServerMiddleware[] {
     new MetricsServer(pillion.metrics),
     // Before the limits, so that a buffered job takes no slot, and before DuplicateJobs, so that it keeps its cookie.
     new OrganizationMaintenanceMode.Server(pillion),
+    // Their steps share one admission, so neither counts a job that the other refuses.
+    new ConcurrencyLimitServer(pillion),
+    new RateLimitServer(pillion),
     // After whatever holds a job, so that a held job keeps its cookie and goes on absorbing duplicates.
     new DuplicateJobsServer(),
     // After DuplicateJobs, whose admission step brings the newest WAL location.
     new DataConsistencyServer(pillion),
+    // After all that adds admission steps or waits, so that only the job's own time counts.
+    new TimeoutServer(),
     // Last, so that only a job which is going to run can load its organization.
     new CurrentOrganization(pillion.organizations),
   ];

@@ -28,6 +28,10 @@ export const callback = rule('a function', (value) => typeof value === 'function
 export const anyObject = rule('an object', (value) => typeof value === 'object' && value !== null);
 export const seconds = rule('a positive number of seconds', (value) => Number.isFinite(value) && (value as number) > 0);
 
+export function secondsUpTo(max: number): Rule {
+  return rule(`${seconds.expected} up to ${max}`, (value) => seconds.accepts(value) && (value as number) <= max);
+}
+
 export function integer(min: number, max = Number.MAX_SAFE_INTEGER): Rule {
   const range = max === Number.MAX_SAFE_INTEGER ? `of ${min} or more` : `from ${min} to ${max}`;
   return rule(`a whole number ${range}`, (value) => Number.isInteger(value) && +value! >= min && +value! <= max);

@@ -1,5 +1,11 @@
 import { DATA_CONSISTENCIES, type DataConsistency } from '../middleware/data-consistency/options';
 import { type Deduplicate, DEDUPLICATE_RULE } from '../middleware/duplicate-jobs/options';
+import {
+  CONCURRENCY_LIMIT_RULE,
+  type ConcurrencyLimitOptions,
+  type DeclaredCap,
+} from '../middleware/concurrency-limit/options';
+import { RATE_LIMIT_RULE, type RateLimitOptions } from '../middleware/rate-limit/options';
 import type { JsonObject } from '../protocol/json';
 import type { Payload } from '../protocol/payload';
 import type { Job } from '../server/job';
@@ -70,6 +76,12 @@ export interface WorkerOptions extends SharedOptions {
   retryIn?: (count: number, error: unknown, job: Job) => RetryDecision | Promise<RetryDecision>;
   /** Called when the job is out of retries. Return `discard` to keep it out of `dead`. */
   retriesExhausted?: (job: Job, error: unknown) => unknown;
+  /** How many of its jobs may run at once, in all processes together. */
+  concurrencyLimit?: DeclaredCap | ConcurrencyLimitOptions;
+  /** How many of its jobs may start within an interval, in all processes together. */
+  rateLimit?: RateLimitOptions;
+  /** After this many seconds `this.signal` is aborted, and the job fails once `perform` has settled. */
+  timeout?: number;
   /** When a `CronjobWorker` runs: a cron expression, with an optional time zone after it. */
   cron?: string;
 }
@@ -122,6 +134,10 @@ export const WORKER_RULES: is.Rules<WorkerOptions> = {
   weight: is.integer(1, 1_000_000),
   retryIn: is.callback,
   retriesExhausted: is.callback,
+  concurrencyLimit: CONCURRENCY_LIMIT_RULE,
+  rateLimit: RATE_LIMIT_RULE,
+  // Node's timers go no further than 24.8 days.
+  timeout: is.secondsUpTo(24 * 86_400),
   cron: is.text,
 };
 

@@ -1,0 +1,47 @@
+-- The concurrency limit, whose one term is the cap. `pillion:slots:<name>` is the set of the claims that are running.
+local claims = require('server/fetching/claims')
+local limit = require('middleware/limits/limit')
+local lines = require('middleware/limits/lines')
+
+local AUDITED = 2
+local policy = { kind = 'concurrency_limit' }
+
+local function key(line)
+  return 'pillion:slots:' .. line.name
+end
+
+local function free(line, id)
+  line.running = nil
+  return redis.call('SREM', key(line), id) == 1
+end
+
+function policy.room(line)
+  line.running = line.running or redis.call('SCARD', key(line))
+  return line.terms[1] - line.running
+end
+
+function policy.take(line, id)
+  line.running = line.running + redis.call('SADD', key(line), id)
+end
+
+function policy.has(line, id)
+  return redis.call('SISMEMBER', key(line), id) == 1
+end
+
+-- A slot outlives its claim only if the claim was removed by hand, or recovered by a process without this module.
+function policy.audit(line)
+  for _, id in ipairs(redis.call('SRANDMEMBER', key(line), AUDITED)) do
+    local lease, claim = id:match('^(.-) (%d+:%d+:.*)$')
+    if redis.call('HEXISTS', claims.key(lease), claim) == 0 then free(line, id) end
+  end
+end
+
+local slots = limit(policy)
+
+-- The undo step of `admit`.
+function slots.give_back(job, name, cap)
+  local line = slots.line(name, cap)
+  if free(line, slots.id_of(job)) and not lines.is_empty(line) then lines.advance_soon(line) end
+end
+
+return slots

@@ -1,0 +1,62 @@
+-- Makes the steps of a limit from its policy. Each function of a policy is given the line, with its `name` and `terms`.
+--
+--   policy.kind                the kind of its holds
+--   policy.room(line)          how many more jobs may start now
+--   policy.take(line, id)      counts a starting job
+--   policy.has(line, id)       whether the job has been counted already
+--   policy.more_room_at(line)  optional: when time alone will have made room, in ms
+--   policy.audit(line)         optional: called by each sweep
+local holds = require('middleware/holds/holds')
+local lines = require('middleware/limits/lines')
+
+local REFUSED = { stop = true, result = 1 }
+
+-- Whether a job may start before all that wait. Its rank is 0 unless it has been held.
+local function is_next(line, rank, room)
+  if lines.is_empty(line) then return true end
+  if rank > 0 and redis.call('ZCOUNT', line.released, rank, rank) > 0 then return true end
+  local ahead = redis.call('ZCOUNT', holds.key(line.kind, line.name), '-inf', rank > 0 and rank or '+inf')
+  return ahead == 0 and room > redis.call('ZCARD', line.released)
+end
+
+return function(policy)
+  local limit = {}
+
+  function limit.id_of(job)
+    return job.lease .. ' ' .. job.claim
+  end
+
+  function limit.line(name, ...)
+    local line = lines.of(policy.kind, name)
+    line.policy, line.terms = policy, { ... }
+    return line
+  end
+
+  -- An admission step. Its result, if any, says that the job must be held.
+  function limit.admit(job, name, rank, ...)
+    local line, id = limit.line(name, ...), limit.id_of(job)
+    local room = policy.room(line)
+    if room <= 0 or not is_next(line, rank, room) then
+      -- It was admitted if the reply to this was lost.
+      return not policy.has(line, id) and REFUSED or nil
+    end
+    local function commit()
+      policy.take(line, id)
+      if rank > 0 and not lines.is_empty(line) then
+        lines.drop_reservation(line, rank)
+        lines.advance_soon(line)
+      end
+    end
+    return { commit = commit }
+  end
+
+  -- A step for `job.hold`. Room may have come free since the refusal, with nobody left to notice, so it looks again.
+  function limit.hold(job, name, rank, ...)
+    local line = limit.line(name, ...)
+    lines.open(line)
+    holds.add(job, policy.kind, name, rank > 0 and rank or nil)
+    lines.advance_soon(line)
+  end
+
+  return limit
+end
