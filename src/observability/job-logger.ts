@@ -68,7 +68,7 @@ function describe(job: Job, status: string): Record<string, unknown> {
     created_at: createdAt && isoTime(createdAt),
     enqueued_at: enqueuedAt && isoTime(enqueuedAt),
     queue_duration_s: job.waitedSeconds,
-    scheduling_latency_s: job.waitedSeconds,
+    scheduling_latency_s: job.latencySeconds,
     target_scheduling_latency_s: urgencyTarget(job),
     urgency_target_missed: missedUrgencyTarget(job) || undefined,
   };

@@ -10,5 +10,5 @@ export function urgencyTarget({ worker }: Job): number | undefined {
 }
 
 export function missedUrgencyTarget(job: Job): boolean {
-  return (job.waitedSeconds ?? 0) > (urgencyTarget(job) ?? Infinity);
+  return (job.latencySeconds ?? 0) > (urgencyTarget(job) ?? Infinity);
 }

@@ -34,6 +34,8 @@ export class Job {
   readonly startedAt = performance.now();
   /** From then until its fate was decided. */
   durationMs = 0;
+  /** For how long a limit held it before its `enqueued_at`. */
+  heldSeconds = 0;
   /** Whether `perform` was called. */
   performed = false;
   /** Set by `skip`, `defer`, `hold` and `putBack`. */
@@ -81,6 +83,12 @@ export class Job {
     if (enqueuedAt === undefined) return undefined;
     const slotTakenAt = Date.now() - (performance.now() - this.startedAt);
     return (this.waited = Math.max(0, Math.round(slotTakenAt - enqueuedAt)) / 1000);
+  }
+
+  /** The same, with the time that it was held: what its urgency's target is about. */
+  get latencySeconds(): number | undefined {
+    const waited = this.waitedSeconds;
+    return waited === undefined ? undefined : Math.round((waited + this.heldSeconds) * 1000) / 1000;
   }
 
   /** Whether a process died while it had this job. */

@@ -2,14 +2,14 @@ import { defineWorker, eventually, startProxy, useRedis } from '../../support';
 import { createProbe, limitHelpers, range } from '../limits/support';
 
 const redis = useRedis();
-const { serve, push, holds, leavesNoKey, metric } = limitHelpers(redis);
+const { serve, push, expectHeld, expectNoKeys, metric } = limitHelpers(redis);
 
 describe('a fixed cap', () => {
   it('holds the jobs over it in order, in no slot, and releases the next when one finishes', async () => {
     const probe = createProbe({ concurrencyLimit: 2 });
     const pillion = await serve([probe.Worker]);
     await push(range(300));
-    await holds(pillion, 298);
+    await expectHeld(pillion, 298);
     expect(pillion.server.runningJobs).toHaveLength(2);
     expect(await metric(pillion, 'sidekiq_concurrency_limit_queue_jobs')).toEqual([298]);
     expect(await metric(pillion, 'sidekiq_concurrency_limit_deferred_jobs_total')).toEqual([298]);
@@ -17,10 +17,10 @@ describe('a fixed cap', () => {
 
     probe.finish(1);
     await push([300]);
-    await probe.hasStarted([0, 1, 2]);
+    await probe.expectStarted([0, 1, 2]);
     probe.open();
-    await probe.hasStarted(range(301));
-    await leavesNoKey();
+    await probe.expectStarted(range(301));
+    await expectNoKeys();
     expect(await redis.client.exists('retry', 'schedule')).toBe(0);
     expect(pillion.logs.filter(({ jid }) => jid === 'jid-2')).toMatchObject([
       { job_status: 'concurrency_limit' },
@@ -39,27 +39,27 @@ describe('a fixed cap', () => {
     const twin = '{"class":"SpecWorker","args":["twin",9007199254740993,1.0,[]],"jid":"same","x":{}} ';
     await push([0]);
     await redis.client.lpush('queue:pillion', twin, twin);
-    await holds(pillion, 2);
+    await expectHeld(pillion, 2);
     await redis.client.sadd('paused', 'pillion');
     await push([1]);
     probe.finish(0);
-    await holds(pillion, 1);
+    await expectHeld(pillion, 1);
     const front = await redis.client.lindex('queue:pillion', -1);
     expect(front).toContain(twin.slice(0, -2));
     expect(JSON.parse(front)).toMatchObject({ concurrency_limit_buffered_at: expect.closeTo(Date.now() / 1000, -3) });
     probe.open();
     await redis.client.srem('paused', 'pillion');
-    await probe.hasStarted([0, 'twin', 'twin', 1]);
+    await probe.expectStarted([0, 'twin', 'twin', 1]);
   });
 
   it('frees the slot of a job that fails, whose retry has no claim to an early turn', async () => {
     const probe = createProbe({ concurrencyLimit: 1 });
     await push(range(3));
-    await holds(await serve([probe.Worker]), 2);
+    await expectHeld(await serve([probe.Worker]), 2);
     probe.finish(0);
-    await probe.hasStarted([0, 1]);
+    await probe.expectStarted([0, 1]);
     probe.running.get(1).reject(new Error('Broken'));
-    await probe.hasStarted([0, 1, 2]);
+    await probe.expectStarted([0, 1, 2]);
     const [retry] = await redis.client.zrange('retry', '0', '-1');
     expect(JSON.parse(retry).retry_count).toBe(0);
     expect(retry).not.toContain('limit');
@@ -73,11 +73,11 @@ describe('a fixed cap', () => {
     await push(range(3));
     await swallowed;
     proxy.drop();
-    await holds(pillion, 2);
-    await probe.hasStarted([0]);
+    await expectHeld(pillion, 2);
+    await probe.expectStarted([0]);
     probe.open();
-    await probe.hasStarted(range(3));
-    await leavesNoKey();
+    await probe.expectStarted(range(3));
+    await expectNoKeys();
   });
 });
 
@@ -87,8 +87,8 @@ describe('a cap for each key', () => {
     const of = (organization) => ({ 'meta.organization_id': organization });
     await push([...range(5000).map((n) => [n, of(n % 2 ? 7 : '7')]), ['other', of(8)], 'none', 'none too']);
     const pillion = await serve([probe.Worker], { logJobs: false });
-    await probe.hasStarted([0, 'other', 'none']);
-    await holds(pillion, 5000);
+    await probe.expectStarted([0, 'other', 'none']);
+    await expectHeld(pillion, 5000);
   });
 
   it('keeps the order of each of many keys', async () => {
@@ -96,12 +96,12 @@ describe('a cap for each key', () => {
       concurrencyLimit: { limit: 1, per: ({ args }) => `${'k'.repeat(300)}${args[0] % 400}` },
     });
     await push(range(1200));
-    await holds(await serve([probe.Worker], { concurrency: 500, logJobs: false }), 800);
+    await expectHeld(await serve([probe.Worker], { concurrency: 500, logJobs: false }), 800);
     probe.open();
     await eventually(() => probe.started.length === 1200);
     const byKey = (a, b) => (a % 400) - (b % 400);
     expect(probe.started.toSorted(byKey)).toEqual(range(1200).sort(byKey));
-    await leavesNoKey();
+    await expectNoKeys();
   });
 
   it('fails a job into its retries when it has no usable key', async () => {
@@ -120,23 +120,23 @@ describe('a cap from a function', () => {
     const probe = createProbe({ concurrencyLimit: async () => cap });
     const pillion = await serve([probe.Worker]);
     await push(range(8));
-    await holds(pillion, 8);
+    await expectHeld(pillion, 8);
     cap = 3;
-    await probe.hasStarted(range(3));
+    await probe.expectStarted(range(3));
 
     cap = 1;
     await eventually(async () => expect(await metric(pillion, 'sidekiq_concurrency_limit_current_limit')).toEqual([1]));
     probe.finish(0);
     probe.finish(1);
     await eventually(async () => (await redis.client.scard('pillion:slots:SpecWorker')) === 1);
-    await holds(pillion, 5);
+    await expectHeld(pillion, 5);
     probe.finish(2);
-    await probe.hasStarted(range(4));
+    await probe.expectStarted(range(4));
 
     cap = null;
-    await probe.hasStarted(range(8));
+    await probe.expectStarted(range(8));
     probe.open();
-    await leavesNoKey();
+    await expectNoKeys();
   });
 
   it('keeps the order when the cap leaves more room than the processes have slots', async () => {
@@ -144,9 +144,9 @@ describe('a cap from a function', () => {
     const probe = createProbe({ concurrencyLimit: () => cap });
     probe.open();
     await push(range(600));
-    await holds(await serve([probe.Worker], { concurrency: 2, logJobs: false }), 600);
+    await expectHeld(await serve([probe.Worker], { concurrency: 2, logJobs: false }), 600);
     cap = 300;
-    await probe.hasStarted(range(600));
+    await probe.expectStarted(range(600));
   });
 
   it.each([
@@ -158,10 +158,10 @@ describe('a cap from a function', () => {
     const probe = createProbe({ concurrencyLimit: () => read(), retry: false });
     const pillion = await serve([probe.Worker]);
     await push(range(3));
-    await holds(pillion, 3);
+    await expectHeld(pillion, 3);
     expect(pillion.errors[0].message).toMatch(message);
     read = () => 2;
-    await probe.hasStarted([0, 1]);
+    await probe.expectStarted([0, 1]);
   });
 
   it('keeps the last cap when the function begins to throw', async () => {
@@ -169,12 +169,12 @@ describe('a cap from a function', () => {
     const probe = createProbe({ concurrencyLimit: () => (isBroken ? Promise.reject(new Error('Down')) : 1) });
     const pillion = await serve([probe.Worker]);
     await push(range(3));
-    await holds(pillion, 2);
+    await expectHeld(pillion, 2);
     isBroken = true;
     await eventually(() => pillion.errors.length > 0);
     probe.finish(0);
-    await probe.hasStarted([0, 1]);
-    await holds(pillion, 1);
+    await probe.expectStarted([0, 1]);
+    await expectHeld(pillion, 1);
   });
 });
 
@@ -197,7 +197,7 @@ describe('an adaptive cap', () => {
       });
     await reaches(3);
     await push(range(9));
-    await holds(calm, 6);
+    await expectHeld(calm, 6);
     expect(await metric(strained, 'sidekiq_throttling_events_total')).toEqual([2]);
     isStrained = false;
     await reaches(5);
@@ -211,7 +211,7 @@ describe('an adaptive cap', () => {
     const probe = createProbe({ concurrencyLimit: { limit: 4, adaptive } });
     const pillion = await serve([probe.Worker]);
     await push(range(5));
-    await holds(pillion, 3);
+    await expectHeld(pillion, 3);
     expect(pillion.errors).toMatchObject([{ message: 'No database' }]);
   });
 });

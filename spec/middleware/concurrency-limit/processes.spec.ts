@@ -4,7 +4,7 @@ import { eventually, startPillion, tempProject, useRedis } from '../../support';
 import { limitHelpers, range } from '../limits/support';
 
 const redis = useRedis();
-const { push, leavesNoKey } = limitHelpers(redis);
+const { push, expectNoKeys } = limitHelpers(redis);
 
 // Appends to one file are ordered, so the ledger tells what overlapped without any clock.
 const WORKERS = `
@@ -74,7 +74,7 @@ it('reaches a cap of 3 over 5,000 jobs and never passes it, also across a kill -
   await eventually(() => fleet.events('start').filter(([, , id]) => id === 'long').length === 2, { timeout: 60_000 });
   fleet.finishLongJobs();
   await fleet.waitFor('end', 5000);
-  await leavesNoKey();
+  await expectNoKeys();
 
   expect(fleet.mostAtOnce()).toBe(3);
   expect(new Set(fleet.events('start').map(([, pid]) => pid)).size).toBe(3);

@@ -2,7 +2,7 @@ import { defineWorker, eventually, useRedis } from '../../support';
 import { createProbe, limitHelpers, range } from '../limits/support';
 
 const redis = useRedis();
-const { serve, push, holds, leavesNoKey } = limitHelpers(redis);
+const { serve, push, expectHeld, expectNoKeys } = limitHelpers(redis);
 const STUCK = 'pillion:stuck:concurrency_limit:SpecWorker';
 
 /** Job 0 has finished, job 1 is released to a paused queue, and the others are held. */
@@ -10,10 +10,10 @@ async function releaseIntoPausedQueue(count = 4, options = {}) {
   const probe = createProbe({ concurrencyLimit: 1 });
   const pillion = await serve([probe.Worker], options);
   await push(range(count));
-  await holds(pillion, count - 1);
+  await expectHeld(pillion, count - 1);
   await redis.client.sadd('paused', 'pillion');
   probe.open();
-  await holds(pillion, count - 2);
+  await expectHeld(pillion, count - 2);
   return { probe, pillion, resume: () => redis.client.srem('paused', 'pillion') };
 }
 
@@ -30,8 +30,8 @@ describe('a released job that does not run', () => {
     const { probe, pillion, resume } = await releaseIntoPausedQueue(200, { logJobs: false });
     pillion.serverMiddleware.prepend((job, next) => (job.payload.args[0] < 199 ? stop(job) : next()));
     await resume();
-    await probe.hasStarted([0, 199]);
-    await leavesNoKey();
+    await probe.expectStarted([0, 199]);
+    await expectNoKeys();
   });
 
   it('hands its turn on in a process that does not know its class', async () => {
@@ -40,7 +40,7 @@ describe('a released job that does not run', () => {
     await resume();
     await serve([defineWorker(() => {}, { name: 'Other' })], { scheduler: false });
     await eventually(async () => expect(await redis.client.zcard('schedule')).toBe(199));
-    await leavesNoKey();
+    await expectNoKeys();
   });
 
   it('keeps its rank when it comes back', async () => {
@@ -51,21 +51,21 @@ describe('a released job that does not run', () => {
       job.payload.concurrency_limit_resume && defers-- > 0 ? job.defer(3600, 'spec') : next(),
     );
     await push(range(5));
-    await holds(pillion, 4);
+    await expectHeld(pillion, 4);
     probe.finish(0);
-    await probe.hasStarted([0, 2]);
+    await probe.expectStarted([0, 2]);
     await redis.client.lpush('queue:pillion', (await redis.client.zpopmin('schedule'))[0]);
-    await holds(pillion, 3);
+    await expectHeld(pillion, 3);
     probe.open();
-    await probe.hasStarted([0, 2, 1, 3, 4]);
+    await probe.expectStarted([0, 2, 1, 3, 4]);
   });
 
   it('is given up when it has been deleted from its queue', async () => {
     const { probe, resume } = await releaseIntoPausedQueue();
     await redis.client.del('queue:pillion');
     await resume();
-    await probe.hasStarted([0, 2, 3]);
-    await leavesNoKey();
+    await probe.expectStarted([0, 2, 3]);
+    await expectNoKeys();
   });
 
   it('keeps its turn while it waits in its queue, and gives it up after 30 s there', async () => {
@@ -76,22 +76,22 @@ describe('a released job that does not run', () => {
     });
     expect(await redis.client.llen('queue:pillion')).toBe(1);
     await redis.client.pexpire(STUCK, 560_000);
-    await holds(pillion, 1);
+    await expectHeld(pillion, 1);
     await resume();
     await eventually(() => expect(probe.started.toSorted((a, b) => a - b)).toEqual(range(4)));
-    await leavesNoKey();
+    await expectNoKeys();
   });
 
   it('stays held, and is reported, while its queue has the wrong type', async () => {
     const probe = createProbe({ concurrencyLimit: 1 });
     const pillion = await serve([probe.Worker]);
     await push([0, 1]);
-    await holds(pillion, 1);
+    await expectHeld(pillion, 1);
     await redis.client.set('queue:pillion', 'text');
     probe.open();
     await eventually(() => pillion.errors.some(({ message }) => message.startsWith('Cannot release held jobs')));
     await redis.client.del('queue:pillion');
-    await probe.hasStarted([0, 1]);
+    await probe.expectStarted([0, 1]);
   });
 });
 
@@ -100,7 +100,7 @@ describe('recovery', () => {
     const probe = createProbe({ concurrencyLimit: -1 });
     const paused = await serve([probe.Worker], { logJobs: false });
     await push(range(count));
-    await holds(paused, count);
+    await expectHeld(paused, count);
     await paused.close();
     probe.open();
     return probe;
@@ -109,13 +109,13 @@ describe('recovery', () => {
   it('releases all in order when the limit has been removed', async () => {
     const probe = await leaveHeld(2000);
     await serve([probe.declaredWith({})], { logJobs: false });
-    await probe.hasStarted(range(2000));
-    await leavesNoKey();
+    await probe.expectStarted(range(2000));
+    await expectNoKeys();
   });
 
   it('runs in a process that serves another queue', async () => {
     const probe = await leaveHeld(3);
-    await holds(await serve([probe.declaredWith({ concurrencyLimit: 2 })], { queues: ['other'] }), 1);
+    await expectHeld(await serve([probe.declaredWith({ concurrencyLimit: 2 })], { queues: ['other'] }), 1);
     expect(await redis.client.llen('queue:pillion')).toBe(2);
   });
 
@@ -123,7 +123,7 @@ describe('recovery', () => {
     await leaveHeld(3);
     await neglect();
     await serve([defineWorker(() => {}, { name: 'Other', queue: 'other' })]);
-    await leavesNoKey();
+    await expectNoKeys();
     expect(await redis.client.llen('queue:pillion')).toBe(3);
   });
 
@@ -133,8 +133,8 @@ describe('recovery', () => {
     probe.open();
     await serve([probe.Worker]);
     await push([0]);
-    await probe.hasStarted([0]);
-    await leavesNoKey();
+    await probe.expectStarted([0]);
+    await expectNoKeys();
   });
 });
 
@@ -152,5 +152,5 @@ it('keeps to the higher cap, and runs every job once, when processes disagree', 
   await push(range(500));
   await eventually(() => expect(ran.toSorted((a, b) => a - b)).toEqual(range(500)));
   expect(most).toBeLessThanOrEqual(4);
-  await leavesNoKey();
+  await expectNoKeys();
 });

@@ -31,7 +31,7 @@ export function createProbe(options) {
     /** The same worker as another deploy declares it. */
     declaredWith: (other) => defineWorker(perform, other),
     finish: (id) => running.get(id).resolve(),
-    hasStarted: (ids) => eventually(() => expect(started).toEqual(ids)),
+    expectStarted: (ids) => eventually(() => expect(started).toEqual(ids)),
   };
 }
 
@@ -54,9 +54,9 @@ export function limitHelpers(redis) {
           return JSON.stringify({ class: 'SpecWorker', args: [id], jid: `jid-${id}`, queue: 'pillion', ...fields });
         }),
       ),
-    holds: (pillion, count) =>
+    expectHeld: (pillion, count) =>
       eventually(async () => expect((await listHolds(pillion)).reduce((sum, { size }) => sum + size, 0)).toBe(count)),
-    leavesNoKey: () => eventually(async () => expect(await keys()).toEqual([])),
+    expectNoKeys: () => eventually(async () => expect(await keys()).toEqual([])),
     async metric(pillion, name) {
       return (await pillion.metrics.collect()).find((each) => each.name === name).values.map(({ value }) => value);
     },

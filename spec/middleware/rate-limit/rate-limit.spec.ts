@@ -2,7 +2,7 @@ import { defineWorker, eventually, useRedis } from '../../support';
 import { createProbe, limitHelpers, range } from '../limits/support';
 
 const redis = useRedis();
-const { serve, push, holds, leavesNoKey, metric } = limitHelpers(redis);
+const { serve, push, expectHeld, expectNoKeys, metric } = limitHelpers(redis);
 const of = (organization) => ({ 'meta.organization_id': organization });
 
 it('admits no more than the limit in any interval, keeps the order and leaves no key', async () => {
@@ -20,7 +20,7 @@ it('admits no more than the limit in any interval, keeps the order and leaves no
   await push(range(27, 3));
   await eventually(() => expect(ran.map(({ id }) => id)).toEqual(range(30)));
   for (const n of range(25)) expect(ran[n + 5].began - ran[n].gotSlot).toBeGreaterThanOrEqual(199);
-  await leavesNoKey();
+  await expectNoKeys();
   expect(pillion.logs.findLast(({ job_status }) => job_status === 'start')).toMatchObject({ rate_limit_resume: true });
   expect(await redis.client.exists('retry', 'schedule')).toBe(0);
 });
@@ -30,7 +30,7 @@ it('releases when the interval has passed, and not only once a second', async ()
   probe.open();
   await serve([probe.Worker]);
   await push(range(100));
-  await probe.hasStarted(range(100));
+  await probe.expectStarted(range(100));
 });
 
 it('counts each key by itself', async () => {
@@ -38,8 +38,8 @@ it('counts each key by itself', async () => {
   probe.open();
   const pillion = await serve([probe.Worker], { logJobs: false });
   await push([...range(1000).map((n) => [n, of(1)]), ['other', of(2)]]);
-  await probe.hasStarted([0, 1, 'other']);
-  await holds(pillion, 998);
+  await probe.expectStarted([0, 1, 'other']);
+  await expectHeld(pillion, 998);
   expect(await metric(pillion, 'sidekiq_rate_limit_queue_jobs')).toEqual([998]);
 });
 
@@ -53,8 +53,8 @@ it('follows a limit that a deploy has raised, and then removed', async () => {
     [probe.declaredWith({}), 5],
   ]) {
     const pillion = await serve([Worker]);
-    await probe.hasStarted(range(started));
-    await holds(pillion, 5 - started);
+    await probe.expectStarted(range(started));
+    await expectHeld(pillion, 5 - started);
     await pillion.close();
   }
 });
@@ -64,12 +64,12 @@ describe('with a concurrency limit', () => {
     const probe = createProbe({ concurrencyLimit: 1, rateLimit: { limit: 3, interval: 3600 } });
     const pillion = await serve([probe.Worker]);
     await push(range(200));
-    await holds(pillion, 199);
+    await expectHeld(pillion, 199);
     probe.open();
-    await probe.hasStarted(range(3));
+    await probe.expectStarted(range(3));
     const heldByRate = () => redis.client.zcard('pillion:held:rate_limit:SpecWorker');
     await eventually(async () => (await heldByRate()) >= 2);
-    await holds(pillion, 197);
+    await expectHeld(pillion, 197);
     expect(await heldByRate()).toBeLessThan(60);
   });
 
@@ -79,16 +79,16 @@ describe('with a concurrency limit', () => {
     await serve([probe.Worker]);
     await push(range(200));
     await eventually(() => expect(probe.started.toSorted((a, b) => a - b)).toEqual(range(200)));
-    await leavesNoKey();
+    await expectNoKeys();
   });
 
   it('lets no tenant that is out of its rate stand in the way of another', async () => {
     const probe = createProbe({ concurrencyLimit: 1, rateLimit: { limit: 1, interval: 3600, per: 'organization' } });
     const pillion = await serve([probe.Worker], { logJobs: false });
     await push([...range(200).map((n) => [n, of(1)]), ['other', of(2)]]);
-    await holds(pillion, 200);
+    await expectHeld(pillion, 200);
     probe.open();
-    await probe.hasStarted([0, 'other']);
+    await probe.expectStarted([0, 'other']);
   });
 });
 

@@ -5,7 +5,7 @@ import { createGate, defineWorker, eventually, startProxy, useRedis } from '../.
 import { limitHelpers } from '../limits/support';
 
 const redis = useRedis();
-const { serve, push, holds } = limitHelpers(redis);
+const { serve, push, expectHeld } = limitHelpers(redis);
 
 const firstRetry = () => eventually(async () => JSON.parse((await redis.client.zrange('retry', '0', '0'))[0]));
 
@@ -32,7 +32,7 @@ it('keeps the claim and the slots of a job that ignores the signal, and fails it
   const pillion = await serve([defineWorker(() => gate.opened, { timeout: 0.05, concurrencyLimit: 1 })]);
   await push([0, 1]);
   await eventually(() => pillion.logs.some(({ message }) => message.includes('keeps its slot')));
-  await holds(pillion, 1);
+  await expectHeld(pillion, 1);
   expect([pillion.server.runningJobs.length, await redis.client.zcard('retry')]).toEqual([1, 0]);
   gate.open();
   expect(await firstRetry()).toMatchObject({ jid: 'jid-0', error_class: 'JobTimeoutError' });
@@ -49,7 +49,7 @@ it('leaves alone a job that ends in time, however long its admission took', asyn
   await push(['good', 'bad']);
   expect(await firstRetry()).toMatchObject({ jid: 'jid-bad', error_class: 'RangeError' });
   expect(pillion.logs).toContainEqual(expect.objectContaining({ jid: 'jid-good', job_status: 'done' }));
-  proxy.restore();
+  await proxy.restore();
 });
 
 it('spends no retry on a job that a shutdown aborts first', async () => {

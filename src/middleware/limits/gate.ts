@@ -4,7 +4,7 @@ import { limitName } from '../holds/hold';
 import type { Next } from '../middleware';
 import type { Limit, Policy, Terms } from './limit';
 import { keyOf } from './scope';
-import { forfeit, logRelease, removeTicket, type Ticket, ticketOf } from './ticket';
+import { forfeit, noteRelease, removeTicket, type Ticket, ticketOf } from './ticket';
 
 // For how long a refusal is taken to hold for the jobs that follow.
 const CROWDED_MS = 50;
@@ -24,19 +24,19 @@ export class Gate<L extends Limit = Limit> {
     this.sharedName = limitName(worker);
   }
 
-  pass(job: Job, next: Next): Promise<void> | undefined {
+  pass(job: Job, next: Next): unknown {
     const terms = this.limit.terms();
     return terms instanceof Promise ? terms.then((read) => this.ask(job, read, next)) : this.ask(job, terms, next);
   }
 
-  private ask(job: Job, terms: Terms, next: Next): Promise<void> | undefined {
+  private ask(job: Job, terms: Terms, next: Next): unknown {
     const { kind, module, undo } = this.policy;
     const key = this.limit.per && keyOf(job, this.limit.per);
     const name = key === undefined ? this.sharedName : `${this.sharedName}/${key}`;
     const ticket = ticketOf(job);
-    if (ticket?.kind === kind) logRelease(job, ticket);
+    if (ticket?.kind === kind) noteRelease(job, ticket);
     if (!ticket) {
-      if (this.isSureToWait(job, name)) return void this.hold(job, name, terms);
+      if (this.isSureToWait(job, name)) return this.hold(job, name, terms);
       this.lastToAsk = job;
     }
     const onRefusal = () => {

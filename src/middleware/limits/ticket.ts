@@ -38,9 +38,9 @@ export function forfeit(job: Job, { kind, name, rank }: Ticket, { toNextJob }: {
   job.atAcknowledgement(new Step(linesLua, 'forfeit', [kind, name, rank, Number(toNextJob)]));
 }
 
-export function logRelease(job: Job, { kind, rank }: Ticket): void {
+export function noteRelease(job: Job, { kind, rank }: Ticket): void {
   // The release set `enqueued_at`, so both times are by Redis's clock.
   const releasedAt = readTimestamp(job.payload.enqueued_at) ?? Date.now();
-  const seconds = Math.max(0, Math.round(releasedAt - rank / 1000)) / 1000;
-  job.addLogFields({ [flagOf(kind)]: true, [`${kind}_buffering_duration_s`]: seconds });
+  job.heldSeconds = Math.max(0, Math.round(releasedAt - rank / 1000)) / 1000;
+  job.addLogFields({ [flagOf(kind)]: true, [`${kind}_buffering_duration_s`]: job.heldSeconds });
 }
