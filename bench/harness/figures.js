@@ -6,6 +6,7 @@ const FORMATS = {
   p50: (value) => `p50 ${digits(value)} ms`,
   p99: (value) => `p99 ${digits(value)} ms`,
   lost: (value) => `${value} lost`,
+  commands: (value) => `${digits(value)} commands/s`,
   repeated: (value) => `${value} run again`,
   redisCpu: (value) => `${digits(value)} µs`,
   memory: (value) => `${Math.round(value)} MB`,

@@ -30,6 +30,9 @@ const OPTION_KEYS: Record<string, (value: ConfigValue) => Options> = {
   share_queue: (value) => ({ shareQueue: value.boolean() }),
   // As a map, this key belongs to the sidekiq-scheduler gem.
   scheduler: (value) => (value.kind === 'map' ? {} : { scheduler: value.boolean() }),
+  cron: (value) => ({ cron: value.boolean() }),
+  cron_file: (value) => ({ cronFile: value.text() }),
+  cron_catch_up: (value) => ({ cronCatchUp: value.number() }),
   max_retries: (value) => ({ maxRetries: value.number() }),
   dead_max_jobs: (value) => ({ deadMaxJobs: value.number() }),
   dead_timeout_in_seconds: (value) => ({ deadTimeoutInSeconds: value.number() }),

@@ -17,4 +17,5 @@ export interface Subcommand {
  */
 export const subcommands: Subcommand[] = [
   { name: 'org', summary: 'take organizations into and out of maintenance', load: () => import('./commands/org.js') },
+  { name: 'cron', summary: 'list, run, enable and disable cron entries', load: () => import('./commands/cron.js') },
 ];

@@ -1,5 +1,5 @@
 import { PillionError } from '../errors';
-import { fillTags } from './tags';
+import { fillTags, PLACEHOLDER } from './tags';
 import { type ScalarNode, type TreeNode, withoutSymbolColon } from './tree';
 
 export type PlainValue = string | number | bigint | boolean | null | PlainValue[] | { [key: string]: PlainValue };
@@ -58,6 +58,13 @@ export class ConfigValue {
         return [name, new ConfigValue(value, this.origin, this.path ? `${this.path}.${name}` : name)];
       }),
     );
+  }
+
+  /** One key's text in a map that may not be ours to read. It never fails, and leaves ERB and variables as written. */
+  peek(key: string): string | undefined {
+    const value = this.node.kind === 'map' ? this.node.entries.get(key) : undefined;
+    if (value?.kind !== 'scalar') return undefined;
+    return withoutSymbolColon(value).replace(PLACEHOLDER, (tag, index: string) => this.origin.tags[+index] ?? tag);
   }
 
   /** A list's items. A lone value counts as a list of one, and an empty value as a list of none. */

@@ -1,4 +1,5 @@
 import { hostname } from 'node:os';
+import { startCron } from '../cron/start-cron';
 import { callEach } from '../handlers';
 import type { Pillion } from '../pillion';
 import { randomHex } from '../protocol/jid';
@@ -167,6 +168,7 @@ export class Server {
 
     await this.manager.takeLease();
     for (const middleware of pillion.serverMiddleware.entries) await middleware.start?.(this);
+    await startCron(this);
     await this.heartbeat.publish().catch((error: unknown) => this.reportTrouble(error));
     this.heartbeat.start();
     neighbours.start();

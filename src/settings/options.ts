@@ -56,6 +56,12 @@ export interface Options {
   shareQueue?: boolean;
   /** Whether this process moves due jobs from `schedule` and `retry` to their queues. */
   scheduler?: boolean;
+  /** Whether this process fires cron entries. */
+  cron?: boolean;
+  /** The schedule file. Default: `config/schedule.yml` and `config/sidekiq_cron_jobs.yml`, if they exist. */
+  cronFile?: string;
+  /** For how many seconds a cron tick that no process was there to fire is still made up. */
+  cronCatchUp?: number;
   /** The number of retries that `retry: true` means. */
   maxRetries?: number;
   deadMaxJobs?: number;
@@ -79,6 +85,8 @@ export const DEFAULTS = {
   environment: 'development',
   shareQueue: false,
   scheduler: true,
+  cron: true,
+  cronCatchUp: 3600,
   maxRetries: 25,
   deadMaxJobs: 10_000,
   deadTimeoutInSeconds: 180 * 24 * 60 * 60,
@@ -143,6 +151,9 @@ const RULES: is.Rules<Options> = {
   environment: is.text,
   shareQueue: is.boolean,
   scheduler: is.boolean,
+  cron: is.boolean,
+  cronFile: is.text,
+  cronCatchUp: is.integer(0, 7 * 24 * 60 * 60),
   maxRetries: is.integer(0),
   deadMaxJobs: is.integer(1),
   deadTimeoutInSeconds: is.seconds,

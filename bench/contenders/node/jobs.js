@@ -1,4 +1,4 @@
-// What a job does, by the name in `settings.job`. ../sidekiq/worker.rb has the same ones.
+// What a job does, by the name in `settings.job`. ../sidekiq/worker.rb has those that Sidekiq runs.
 const { setTimeout: sleep } = require('node:timers/promises');
 const { clock, report, settings } = require('./runtime');
 
@@ -15,6 +15,11 @@ const JOBS = {
   async time(_text, index, { due }) {
     if (due === undefined) report('first');
     else if (waits.push([index, clock() - due]) === settings.jobs) report('last', waits);
+  },
+
+  async tick(periodMs, enqueuedSeconds) {
+    const due = Math.floor((enqueuedSeconds * 1000) / periodMs) * periodMs;
+    if (waits.push(Date.now() - due) === settings.jobs) report('last', waits);
   },
 
   async wait(_text, index) {

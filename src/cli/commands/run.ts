@@ -24,6 +24,7 @@ export interface RunFlags extends ApplicationFlags {
   metricsPort?: number;
   metricsHost?: string;
   scheduler: boolean;
+  cron: boolean;
   jobLogs: boolean;
 }
 
@@ -39,6 +40,7 @@ export function defineRun(command: Command): void {
     .option('--metrics-port <port>', 'serve /metrics, /liveness and /readiness', port)
     .option('--metrics-host <address>', 'where to serve them (default: 127.0.0.1)')
     .option('--no-scheduler', 'leave due scheduled jobs and retries to other processes')
+    .option('--no-cron', 'fire no cron entries, as in development')
     .option('--no-job-logs', 'do not log the start and end of each job')
     .action(run);
   addExamples(command, {
@@ -86,6 +88,7 @@ function optionsFrom(flags: RunFlags): Options {
     metricsHost: flags.metricsHost,
     // Commander reports true for a --no- flag that was not given, which must not override the config file.
     scheduler: flags.scheduler ? undefined : false,
+    cron: flags.cron ? undefined : false,
     logJobs: flags.jobLogs ? undefined : false,
   };
 }

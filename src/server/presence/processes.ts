@@ -5,9 +5,11 @@ export interface LiveProcess {
   identity: string;
   isRuby: boolean;
   queues: string[];
+  /** All that its heartbeat says of it. Empty if that cannot be read. */
+  info: Record<string, unknown>;
 }
 
-interface ProcessInfo {
+interface ProcessInfo extends Record<string, unknown> {
   pillion?: string;
   queues?: unknown;
   capsules?: Record<string, { weights?: object }>;
@@ -30,10 +32,12 @@ export async function findRubyProcesses(connection: Connection): Promise<LivePro
 
 function readInfo(json: string): Omit<LiveProcess, 'identity'> {
   try {
-    const { pillion, queues, capsules = {} } = JSON.parse(json) as ProcessInfo;
-    if (Array.isArray(queues)) return { isRuby: !pillion, queues: queues.map(String) };
-    return { isRuby: !pillion, queues: Object.values(capsules).flatMap(({ weights = {} }) => Object.keys(weights)) };
+    const info = JSON.parse(json) as ProcessInfo;
+    const queues = Array.isArray(info.queues)
+      ? info.queues.map(String)
+      : Object.values(info.capsules ?? {}).flatMap(({ weights = {} }) => Object.keys(weights));
+    return { isRuby: !info.pillion, queues, info };
   } catch {
-    return { isRuby: true, queues: [] };
+    return { isRuby: true, queues: [], info: {} };
   }
 }

@@ -1,0 +1,82 @@
+import { createTask, type ParsedFields } from 'node-cron';
+import { ignore } from '../../support/promises';
+
+// The longest wait that can be written is for a fifth Monday in February.
+const HORIZON_MS = 41 * 366 * 86_400_000;
+
+type DayTest = (midnight: Date) => boolean;
+
+/** Which readings of a wall clock an expression matches. A reading is written as the UTC time that looks the same. */
+export class Calendar {
+  private readonly months: Set<number>;
+  private readonly hours: number[];
+  private readonly minutes: number[];
+  private readonly seconds: number[];
+  private readonly hasDay: DayTest;
+
+  constructor(fields: ParsedFields, days: 'either' | 'both') {
+    this.months = new Set(fields.month);
+    this.hours = ascending(fields.hour);
+    this.minutes = ascending(fields.minute);
+    this.seconds = ascending(fields.second);
+    const inMonth = dayTest(
+      fields.dayOfMonth,
+      (day) => day.getUTCDate(),
+      (items) => `0 0 ${items} * *`,
+    );
+    const inWeek = dayTest(
+      fields.dayOfWeek,
+      (day) => day.getUTCDay(),
+      (items) => `0 0 * * ${items}`,
+    );
+    this.hasDay = days === 'either' ? (day) => inMonth(day) || inWeek(day) : (day) => inMonth(day) && inWeek(day);
+  }
+
+  get hasEveryHour(): boolean {
+    return this.hours.length === 24;
+  }
+
+  /** The first match at or after `reading`, which is a whole second. Infinity if there is none. */
+  firstFrom(reading: number): number {
+    const day = new Date(reading);
+    day.setUTCHours(0, 0, 0);
+    while (+day < reading + HORIZON_MS) {
+      if (!this.months.has(day.getUTCMonth() + 1)) {
+        day.setUTCMonth(day.getUTCMonth() + 1, 1);
+        continue;
+      }
+      const second = this.hasDay(day) ? this.firstSecondFrom((reading - +day) / 1000) : undefined;
+      if (second !== undefined) return +day + second * 1000;
+      day.setUTCDate(day.getUTCDate() + 1);
+    }
+    return Infinity;
+  }
+
+  /** Both are counted from midnight. */
+  private firstSecondFrom(earliest: number): number | undefined {
+    for (const hour of this.hours) {
+      if ((hour + 1) * 3600 <= earliest) continue;
+      for (const minute of this.minutes) {
+        const start = hour * 3600 + minute * 60;
+        if (start + 60 <= earliest) continue;
+        const second = this.seconds.find((candidate) => start + candidate >= earliest);
+        if (second !== undefined) return start + second;
+      }
+    }
+    return undefined;
+  }
+}
+
+function ascending(values: number[]): number[] {
+  return [...new Set(values)].sort((a, b) => a - b);
+}
+
+/** Numbers are looked up. Items such as `L` and `1#2` are left to node-cron, whose match is far slower. */
+function dayTest(items: (number | string)[], numberOf: (day: Date) => number, expressionOf: (items: string) => string) {
+  const numbers = new Set(items);
+  const special = items.filter((item) => typeof item === 'string');
+  const task = special.length > 0 ? createTask(expressionOf(special.join()), ignore, { timezone: 'UTC' }) : undefined;
+  // It still matches, and is out of the list of tasks that the application may share.
+  void task?.destroy();
+  return (day: Date) => numbers.has(numberOf(day)) || Boolean(task?.match(day));
+}

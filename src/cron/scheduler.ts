@@ -1,0 +1,82 @@
+import type { Server } from '../server/server';
+import { type Entry, isOwn } from './entry';
+import { redisTime, registerEntries } from './entry-store';
+import { PublishedSchedule } from './published';
+import { Timer } from './timer';
+import { UnservedQueues } from './unserved-queues';
+
+const RENEW_MS = 20_000;
+const RETRY_MS = 1000;
+const REGISTER_AGAIN_MS = 6 * 60 * 60_000;
+
+/** Fires a process's entries. It sleeps until the first is due, and asks Redis, never the host, what time it is. */
+export class CronScheduler {
+  private readonly timers: Timer[];
+  private readonly published: PublishedSchedule;
+  private readonly unserved: UnservedQueues;
+  private registeredAt = -Infinity;
+  private lastTime = 0;
+
+  constructor(
+    private readonly server: Server,
+    private readonly entries: readonly Entry[],
+  ) {
+    const catchUpMs = server.pillion.settings.current.cronCatchUp * 1000;
+    this.timers = entries.filter(isOwn).map((entry) => new Timer(server, entry, catchUpMs));
+    this.published = new PublishedSchedule(entries);
+    this.unserved = new UnservedQueues(server);
+  }
+
+  async start(): Promise<void> {
+    const { server, timers } = this;
+    const states = await this.register();
+    const unshareable = timers.find((timer, index) => states[index]!.isInRuby && !timer.isShareable);
+    if (unshareable) throw unshareable.sharingError();
+
+    const now = await redisTime(server.redis);
+    timers.forEach((timer, index) => timer.resume(states[index]!.cursor, now));
+    server.heartbeat.info.cron = this.published.digest;
+    const left_to_ruby = this.entries.filter((entry) => !isOwn(entry)).map(({ name }) => name);
+    const summary = `Cron entries: ${timers.length} scheduled, ${left_to_ruby.length} left to Ruby`;
+    server.pillion.logger.info({ left_to_ruby }, summary);
+    await this.unserved.check(timers.map(({ entry }) => entry).filter(({ status }) => status === 'enabled'));
+
+    server.every(RENEW_MS, () => this.renew());
+    if (timers.length > 0) server.every(RENEW_MS, () => this.fireDue().catch((error) => this.retryAfter(error)));
+  }
+
+  private async register() {
+    const entries = this.timers.map(({ entry }) => entry);
+    const states = await registerEntries(this.server.redis, entries);
+    await this.published.publish(this.server.redis);
+    this.registeredAt = performance.now();
+    return states;
+  }
+
+  private async renew(): Promise<void> {
+    const isPublished = await this.published.renew(this.server.redis);
+    if (!isPublished || performance.now() - this.registeredAt > REGISTER_AGAIN_MS) await this.register();
+  }
+
+  /** Gives the time until there is more to do. */
+  private async fireDue(): Promise<number | undefined> {
+    if (this.server.isQuiet) return undefined;
+    const now = await redisTime(this.server.redis);
+    const askedAt = performance.now();
+    // After Redis's clock is set back, ticks come round again, and their claims decide.
+    if (now < this.lastTime) for (const timer of this.timers) if (timer.dueAt > now) timer.startAfter(now);
+    this.lastTime = now;
+
+    const due = this.timers.filter(({ dueAt }) => dueAt <= now);
+    const fired = await Promise.all(due.map((timer) => timer.fire(now).catch((e) => this.server.reportTrouble(e))));
+    await this.unserved.check(due.filter((_, index) => fired[index]).map(({ entry }) => entry));
+
+    const wakeAt = this.timers.reduce((at, { dueAt }) => Math.min(at, dueAt > now ? dueAt : now + RETRY_MS), Infinity);
+    return Math.max(0, Math.ceil(wakeAt - now - (performance.now() - askedAt)) + 1);
+  }
+
+  private retryAfter(error: unknown): number {
+    this.server.reportTrouble(error);
+    return RETRY_MS;
+  }
+}
