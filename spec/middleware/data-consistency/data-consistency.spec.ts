@@ -96,6 +96,21 @@ it.each(['sticky', 'delayed'])('gives %s a replica that has caught up', async (d
   );
 });
 
+it('counts a replica as caught up when the WAL ends with a page', async () => {
+  const { jobs, run } = setUp({ dataConsistency: 'sticky' });
+  await catchUp();
+  // The primary logs something of its own now and then, which spoils an attempt.
+  await eventually(async () => {
+    await redis.client.del('queue:pillion');
+    await primary.client.query('SELECT pg_switch_wal()');
+    await jobs.performAsync();
+    return (await queued()).wal_locations.main.endsWith('000028');
+  });
+  const location = (await queued()).wal_locations.main;
+  await eventually(() => one(replica, 'pg_last_wal_replay_lsn() + 40 >= $1', [location]));
+  expect(await run()).toMatchObject({ onReplica: true });
+});
+
 it('lets a job that reads a replica write through primaryPool', async () => {
   const roles = [];
   const Worker = defineWorker(

@@ -10,7 +10,7 @@ import { DATABASE_NAME, toLocations, WAL_LOCATIONS } from './wal-locations';
 
 // The insert location, because with synchronous_commit off a commit is visible before it is written.
 const PRIMARY = {
-  sql: 'SELECT CASE WHEN NOT pg_is_in_recovery() THEN pg_current_wal_insert_lsn()::text END AS location',
+  sql: 'SELECT pg_current_wal_insert_lsn()::text AS location WHERE NOT pg_is_in_recovery()',
   role: 'primary',
 };
 

@@ -16,7 +16,7 @@ export class LocationReader {
 
   constructor(
     private readonly server: PostgresServer,
-    /** Gives one row with the text `location`, which is null if the server has the wrong role. */
+    /** Gives a row with the text `location`, or none if the server has the wrong role. */
     private readonly source: { sql: string; role: string },
     private readonly warn: (problem: string) => void,
   ) {}
@@ -43,7 +43,7 @@ export class LocationReader {
 
   private async query(): Promise<string> {
     const { server, source } = this;
-    const rows = server.query<{ location: string | null }>(source.sql);
+    const rows = server.query<{ location: string }>(source.sql);
     if (!(await finishesWithin(PATIENCE_MS, rows))) {
       throw new PillionError(`PostgreSQL at ${server.address} did not answer within ${PATIENCE_MS} ms`);
     }

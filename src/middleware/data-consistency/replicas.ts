@@ -2,9 +2,12 @@ import type { PostgresServer } from '../../database/postgres-server';
 import { LocationReader } from './location-reader';
 import { toOffset } from './wal-locations';
 
-// A promoted replica goes on reporting its last replayed location, while its data goes another way.
+// Gives the replayed location in bytes. A promoted replica goes on reporting one, while its data goes another way.
+// When the WAL ends with a page, as after a backup, the primary's location is past the next page's header. That is
+// at most 40 bytes, in which no record ends, and without them an idle replica would seem behind for good.
 const REPLICA = {
-  sql: 'SELECT CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn()::text END AS location',
+  sql: `SELECT (bytes + CASE WHEN bytes % current_setting('wal_block_size')::int = 0 THEN 40 ELSE 0 END)::text AS location
+        FROM pg_wal_lsn_diff(pg_last_wal_replay_lsn(), '0/0') AS bytes WHERE pg_is_in_recovery()`,
   role: 'replica',
 };
 
@@ -29,7 +32,7 @@ class Replica {
   /** Asks the server. Undefined if it gives no answer. */
   async has(offset: bigint): Promise<boolean | undefined> {
     const location = await this.reader.read();
-    this.replayed = { offset: location ? toOffset(location) : -1n, staleAt: performance.now() + FRESH_MS };
+    this.replayed = { offset: location ? BigInt(location) : -1n, staleAt: performance.now() + FRESH_MS };
     return location ? this.replayed.offset >= offset : undefined;
   }
 }
