@@ -3,14 +3,19 @@ import { encodeStrictly } from '../protocol/strict-json';
 
 /** Payload fields that never change, so that the jobs which share them also share the work of encoding them. */
 export class Fields {
+  /** Kept apart, because every job asks for it several times. */
+  readonly queue: string;
   private encoded: string | undefined;
   private lastExtension: { extra: JsonObject; result: Fields } | undefined;
+  private lastCompletion: { defaults: JsonObject; result: Fields } | undefined;
 
   /** `own` adds to `base`, and has none of its names. */
   constructor(
     private readonly own: Readonly<JsonObject>,
     private readonly base?: Fields,
-  ) {}
+  ) {
+    this.queue = base ? base.queue : (own.queue as string);
+  }
 
   get values(): JsonObject & { class: string } {
     return { ...this.base?.values, ...this.own } as JsonObject & { class: string };
@@ -32,9 +37,25 @@ export class Fields {
     return this.lastExtension.result;
   }
 
+  /** The same, except that the fields which are set already stay. */
+  withDefaults(defaults: Readonly<JsonObject>): Fields {
+    if (this.lastCompletion?.defaults !== defaults) this.lastCompletion = { defaults, result: this.complete(defaults) };
+    return this.lastCompletion.result;
+  }
+
   private extend(extra: Readonly<JsonObject>): Fields {
-    for (const name in extra) if (this.get(name) !== undefined) return new Fields({ ...this.values, ...extra });
-    return new Fields(extra, this);
+    return this.hasAnyOf(extra) ? new Fields({ ...this.values, ...extra }) : new Fields(extra, this);
+  }
+
+  private complete(defaults: Readonly<JsonObject>): Fields {
+    if (!this.hasAnyOf(defaults)) return new Fields(defaults, this);
+    const missing = Object.entries(defaults).filter(([name]) => this.get(name) === undefined);
+    return new Fields(Object.fromEntries(missing), this);
+  }
+
+  private hasAnyOf(fields: Readonly<JsonObject>): boolean {
+    for (const name in fields) if (this.get(name) !== undefined) return true;
+    return false;
   }
 
   private encode(): string {

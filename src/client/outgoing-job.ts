@@ -47,7 +47,7 @@ export class OutgoingJob {
   }
 
   get queue(): string {
-    return this.field('queue') as string;
+    return this.expanded ? (this.expanded.queue as string) : this.fields.queue;
   }
 
   get argsJson(): string {
@@ -69,6 +69,12 @@ export class OutgoingJob {
   addFields(fields: Readonly<JsonObject>): void {
     if (this.expanded) Object.assign(this.expanded, fields);
     else this.fields = this.fields.with(fields);
+  }
+
+  /** The same, except that the fields which are set already stay. */
+  addDefaultFields(defaults: Readonly<JsonObject>): void {
+    if (!this.expanded) this.fields = this.fields.withDefaults(defaults);
+    else for (const name in defaults) if (this.expanded[name] === undefined) this.expanded[name] = defaults[name];
   }
 
   /** Takes over any fields of a payload that was written by hand, its `jid` and `at` included. */

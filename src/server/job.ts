@@ -7,6 +7,7 @@ import type { JsonObject } from '../protocol/json';
 import type { Payload } from '../protocol/payload';
 import { readTimestamp } from '../protocol/timestamps';
 import { deliverResults, type Step, type Verdict } from '../redis/step';
+import { epochMsAt } from '../support/wall-clock';
 import { copyContext } from '../worker/context-fields';
 import type { WorkerDefinition } from '../worker/definition';
 import type { Scope } from '../worker/scope';
@@ -81,8 +82,7 @@ export class Job {
     if (this.waited !== undefined) return this.waited;
     const enqueuedAt = readTimestamp(this.payload.enqueued_at);
     if (enqueuedAt === undefined) return undefined;
-    const slotTakenAt = Date.now() - (performance.now() - this.startedAt);
-    return (this.waited = Math.max(0, Math.round(slotTakenAt - enqueuedAt)) / 1000);
+    return (this.waited = Math.max(0, Math.round(epochMsAt(this.startedAt) - enqueuedAt)) / 1000);
   }
 
   /** The same, with the time that it was held: what its urgency's target is about. */

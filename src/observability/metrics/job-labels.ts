@@ -29,11 +29,16 @@ export class JobLabeller {
       if (value === undefined) byQueue.set(queue, (value = create(labelsOf(worker, queue), worker)));
       return value;
     };
-    return ({ worker, queue }) => {
+    const lookUp = (worker: WorkerDefinition, queue: string): T => {
       const cached = byWorker.get(worker)?.get(queue);
       if (cached !== undefined) return cached;
       const declared = registry.find(worker.name) ? worker : UNKNOWN_WORKER;
       return find(declared, queue === declared.queue ? queue : this.bounded(queue));
+    };
+    let last: { worker: WorkerDefinition; queue: string; value: T } | undefined;
+    return ({ worker, queue }) => {
+      if (last?.worker !== worker || last.queue !== queue) last = { worker, queue, value: lookUp(worker, queue) };
+      return last.value;
     };
   }
 
