@@ -27,7 +27,8 @@ export class MetricsServer implements ServerMiddleware {
     this.servers.add(server);
     // Prometheus sees no increase in a series that first appears at 1.
     for (const worker of server.workers.values()) {
-      if (server.queues.includes(worker.queue)) this.seriesOf({ worker, queue: worker.queue });
+      const { queue } = server.pillion.router.routeOf(worker);
+      if (server.queues.includes(queue)) this.seriesOf({ worker, queue });
     }
     const recovered = this.metrics
       .counter({ name: 'pillion_jobs_recovered_total', help: 'Jobs taken back from dead processes', labels: [] })

@@ -1,7 +1,7 @@
 import type { Labels, Sample, Series } from './series';
 
 /** Past this many series of one metric, further ones are counted together, with `other` for every label. */
-export const MAX_SERIES = 5000;
+const MAX_SERIES = 5000;
 export const OTHER = 'other';
 
 export interface Declaration<Label extends string> {
@@ -24,7 +24,7 @@ export interface Metric {
   reset?(): void;
 }
 
-/** A counter or a histogram: one series for each combination of labels. */
+/** A metric's series, one for each combination of labels. */
 export class Family<Label extends string, S extends Series> implements Metric {
   private readonly members = new Map<string, { labels: Labels; series: S }>();
 

@@ -1,7 +1,7 @@
 import { isOutage } from '../../redis/errors';
 import { finishesWithin } from '../../support/promises';
-import { type Declaration, MAX_SERIES, type Metric, type Snapshot } from './family';
-import type { Labels, Sample } from './series';
+import { type Declaration, Family, type Metric, type Snapshot } from './family';
+import { CounterSeries, type Labels, type Sample } from './series';
 
 // Well inside Prometheus's default of 10 s, so that a silent Redis does not cost a scrape its other metrics.
 const COLLECT_MS = 2000;
@@ -35,11 +35,10 @@ export class Gauge<Label extends string> implements Metric {
     return { name, help, type: 'gauge', aggregator: shared ? 'max' : 'sum', values };
   }
 
+  /** Through a family, which bounds the labels and adds up readings that have the same ones. */
   private async read(): Promise<Sample[]> {
-    const readings = [...(await this.declaration.collect())].slice(0, MAX_SERIES);
-    return readings.map(([labels, value]) => ({
-      labels: Object.fromEntries(this.declaration.labels.map((name) => [name, labels[name]])),
-      value,
-    }));
+    const family = new Family(this.declaration, 'gauge', () => new CounterSeries());
+    for (const [labels, value] of await this.declaration.collect()) family.series(labels).inc(value);
+    return family.snapshot().values;
   }
 }

@@ -12,7 +12,7 @@ export interface LabelledJob {
   readonly queue: string;
 }
 
-// Of queues that are not the worker's own. Their names may come from data, as in one queue for each customer.
+// Beyond each worker's first. Their names may come from data, as in one queue for each customer.
 const MAX_OTHER_QUEUES = 200;
 
 /** Gives jobs their labels, from a bounded set whatever their classes and queues are called. */
@@ -33,7 +33,8 @@ export class JobLabeller {
       const cached = byWorker.get(worker)?.get(queue);
       if (cached !== undefined) return cached;
       const declared = registry.find(worker.name) ? worker : UNKNOWN_WORKER;
-      return find(declared, queue === declared.queue ? queue : this.bounded(queue));
+      const queues = byWorker.get(declared);
+      return find(declared, !queues || queues.has(queue) ? queue : this.bounded(queue));
     };
     let last: { worker: WorkerDefinition; queue: string; value: T } | undefined;
     return ({ worker, queue }) => {
