@@ -9,6 +9,9 @@ export type { Wiring } from './events/event-store';
 export { SubscriberWorker } from './events/subscriber';
 export type { DeathHandler, ErrorDetails, ErrorHandler } from './handlers';
 export type { ConcurrencyLimitOptions } from './middleware/concurrency-limit/options';
+export { IterableWorker } from './iterable/iterable-worker';
+export { keysetBatches, type KeysetCursor, type KeysetOptions } from './iterable/keyset-batches';
+export type { JobProgress } from './iterable/long-jobs';
 export type { DeduplicationOptions } from './middleware/duplicate-jobs/options';
 export type { ClientMiddleware, Next, ServerMiddleware } from './middleware/middleware';
 export type { RateLimitOptions } from './middleware/rate-limit/options';
@@ -33,6 +36,7 @@ export {
   EventStore,
   isUnderMaintenance,
   maintenance,
+  longJobs,
   metrics,
   on,
   onDeath,

@@ -14,6 +14,7 @@ import {
   Handlers,
   type LifecycleEvent,
 } from './handlers';
+import { LongJobs } from './iterable/long-jobs';
 import { Chain } from './middleware/chain';
 import { defaultClientMiddleware, defaultServerMiddleware } from './middleware/default-order';
 import type { ClientMiddleware, ServerMiddleware } from './middleware/middleware';
@@ -48,6 +49,7 @@ export class Pillion {
   readonly maintenance = new Maintenance(this);
   readonly router: Router;
   readonly eventStore: EventStore = new EventStore(this);
+  readonly longJobs = new LongJobs(this.redis);
   readonly client: Client;
   private readonly producerConnection = new Connection(() => this.redisAddress, { silenceMs: ENQUEUE_SILENCE_MS });
   private readonly producer = new Producer(this.producerConnection);

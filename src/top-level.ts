@@ -31,3 +31,6 @@ export const serverMiddleware = pillion.serverMiddleware;
 
 /** Subscribes workers to events, and publishes events to them. */
 export const EventStore = pillion.eventStore;
+
+/** Cancels iterable jobs, and reads their progress. */
+export const longJobs = pillion.longJobs;

@@ -1,3 +1,4 @@
+import { IterationServer } from '../iterable/middleware';
 import type { Pillion } from '../pillion';
 import { ConcurrencyLimitServer } from './concurrency-limit/server';
 import { CurrentOrganization } from './current-organization/server';
@@ -46,6 +47,8 @@ export function defaultServerMiddleware(pillion: Pillion): ServerMiddleware[] {
     // Their steps share one admission, so neither counts a job that the other refuses.
     new ConcurrencyLimitServer(pillion),
     new RateLimitServer(pillion),
+    // It wraps nothing, so its place is free.
+    new IterationServer(pillion.longJobs),
     // After whatever holds a job, so that a held job keeps its cookie and goes on absorbing duplicates.
     new DuplicateJobsServer(),
     // After DuplicateJobs, whose admission step brings the newest WAL location.

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
-import type { Database } from '../database/database';
 import { PillionError } from '../errors';
+import type { Pillion } from '../pillion';
 import { editPayload } from '../protocol/edit-payload';
 import { newJid } from '../protocol/jid';
 import type { JsonObject } from '../protocol/json';
@@ -21,6 +21,8 @@ export interface JobSource {
   readonly entry: Buffer;
   /** Whether the job is still surely this process's to run. */
   mayStart(): boolean;
+  /** Whether a job that can stop and continue later should do so now. */
+  shouldYield(): boolean;
   /** Commits admission steps. `gone` means that the job is no longer claimed. */
   admit(steps: readonly Step[], undo: readonly Step[]): Promise<Verdict | 'gone' | undefined>;
 }
@@ -60,7 +62,7 @@ export class Job {
     readonly worker: WorkerDefinition,
     readonly source: JobSource,
     /** The instance that runs it. */
-    readonly owner: { readonly logger: Logger; readonly database: Database },
+    readonly owner: Pillion,
   ) {
     this.jid = typeof payload.jid === 'string' ? payload.jid : newJid();
     if (this.jid !== payload.jid) this.keep({ jid: this.jid });
@@ -118,6 +120,11 @@ export class Job {
   /** Whether the handler could have seen an abort, and so may have returned with its work unfinished. */
   get watchesSignal(): boolean {
     return this.signalWasRead;
+  }
+
+  /** Unlike `signal.aborted`, this does not count as watching the signal. */
+  get isAborted(): boolean {
+    return this.controller?.signal.aborted ?? false;
   }
 
   abort(reason: unknown): void {

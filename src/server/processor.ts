@@ -50,6 +50,10 @@ export class Processor implements CapsuleOwner {
     return this.isOpen && !this.suspect;
   }
 
+  awaitsEndOf(claim: Claim): boolean {
+    return !this.isOpen || (this.suspect !== undefined && this.suspect !== claim);
+  }
+
   open(): void {
     this.isOpen = true;
     this.onRoom();

@@ -1,5 +1,6 @@
 import { PillionError } from '../errors';
 import type { Pillion } from '../pillion';
+import { MemoryProgress } from './memory-progress';
 import { Simulation } from './simulation';
 
 /** These do their work in Redis or Postgres. Without them every enqueue counts, and every job may start. */
@@ -23,16 +24,19 @@ export function requireSimulation(pillion: Pillion): Simulation {
 /** Cuts an instance off from its servers, with nothing left of an earlier simulation. */
 export function startSimulation(pillion: Pillion, { isInline }: { isInline: boolean }): Simulation {
   endSimulation(pillion);
-  const { client, clientMiddleware, eventStore, serverMiddleware, settings } = pillion;
+  const { client, clientMiddleware, eventStore, longJobs, serverMiddleware, settings } = pillion;
   const { outbox } = client;
+  const { store } = longJobs;
   const simulation = new Simulation(pillion, isInline);
   client.outbox = simulation;
   eventStore.recorded = simulation.published;
+  longJobs.store = new MemoryProgress();
   for (const chain of [clientMiddleware, serverMiddleware]) chain.bypass(NEED_A_SERVER);
   settings.changeDefaults({ logLevel: 'error' });
   restorers.set(pillion, () => {
     client.outbox = outbox;
     eventStore.recorded = undefined;
+    longJobs.store = store;
     for (const chain of [clientMiddleware, serverMiddleware]) chain.bypass([]);
     settings.changeDefaults({});
   });

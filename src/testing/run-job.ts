@@ -23,6 +23,10 @@ class MemorySource implements JobSource {
     return true;
   }
 
+  shouldYield(): boolean {
+    return false;
+  }
+
   async admit(): Promise<undefined> {
     return undefined;
   }

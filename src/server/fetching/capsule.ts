@@ -23,6 +23,8 @@ export type FetchReply = [ranDry: number, ...chunks: [queuePosition: number, ent
 export interface CapsuleOwner {
   /** False while the process is quiet, or keeps its slots empty for one job. */
   readonly isTakingJobs: boolean;
+  /** Whether the process is waiting for this running job to end. */
+  awaitsEndOf(claim: Claim): boolean;
   /** Runs the job, and calls `release` when the slot may be used again. */
   process(claim: Claim): void;
 }
@@ -43,7 +45,7 @@ export class Capsule {
     readonly index: number,
     readonly plan: CapsulePlan,
     private readonly cursor: ClaimCursor,
-    private readonly owner: CapsuleOwner,
+    readonly owner: CapsuleOwner,
   ) {
     this.pace = new Pace(plan.concurrency);
   }

@@ -29,6 +29,10 @@ export class Claim implements JobSource {
     return this.exchange.holdsLease;
   }
 
+  shouldYield(): boolean {
+    return !this.mayStart() || this.capsule.owner.awaitsEndOf(this);
+  }
+
   admit(steps: readonly Step[], undo: readonly Step[]): Promise<Verdict | 'gone' | undefined> {
     this.hasUndo ||= undo.length > 0;
     return this.exchange.admit(this.id, steps, undo);
