@@ -4,6 +4,7 @@ import { parseJson, stringifyJson } from '../protocol/json';
 import { whyNotJson } from '../protocol/strict-json';
 import { CRASHES, crashesOf, SUSPECT } from '../server/crashes';
 import type { Job } from '../server/job';
+import { organizationIdOf } from '../worker/context';
 import type { Checkpoints } from './checkpoints';
 import type { Iterating } from './iterating';
 import { NO_CURSOR } from './progress';
@@ -12,6 +13,7 @@ import { NO_CURSOR } from './progress';
 const MAX_TURN_MS = 10;
 // A crash lies within about a second's work of the saved cursor, so a job that gets this far alone is not its cause.
 const PROBATION_MS = 5000;
+const UNREADABLE_STATE_DELAY_SECONDS = 3;
 const MAX_CURSOR_CHARACTERS = 100_000;
 
 /** One run of a long job: from its saved cursor to its last item, or to the first reason to stop. */
@@ -70,6 +72,7 @@ export class Iteration {
       await nextTurn();
       this.turnBeganAt = performance.now();
     }
+    if (job.owner.organizations.isConfigured) await this.yieldToMaintenance();
 
     if (checkpoints.news === 'gone') job.chosenFate = { kind: 'reclaimed' };
     else if (checkpoints.news === 'cancelled') job.skip('cancelled');
@@ -77,6 +80,19 @@ export class Iteration {
     else if (job.isAborted) throw job.signal.reason;
     else if (job.source.shouldYield() || this.passesProbation()) job.putBack();
     return job.chosenFate === undefined;
+  }
+
+  /** Reads the row and not the gate, which may be 30 seconds old. Back in its queue, the job is buffered like any other. */
+  private async yieldToMaintenance(): Promise<void> {
+    const { job } = this;
+    const pillion = job.owner;
+    const id = organizationIdOf(job);
+    try {
+      if (id !== undefined && (await pillion.organizations.freshEnforcedState(id)) === 'maintenance') job.putBack();
+    } catch (error) {
+      await pillion.reportError(error);
+      job.defer(UNREADABLE_STATE_DELAY_SECONDS, 'organization_state');
+    }
   }
 
   /** A job that two processes died with runs alone. A long one must not keep a whole process to itself for hours. */

@@ -14,6 +14,7 @@ export const {
   assertNotEnqueued,
   assertNotPublished,
   assertPublished,
+  bufferedJobs,
   clear,
   consumeEvent,
   drain,
@@ -24,4 +25,5 @@ export const {
   performJob,
   publishedEvents,
   restore,
+  setOrganizationState,
 } = testKit(defaultInstance());

@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { KnownState, OrganizationRow } from '../organizations/source';
 import type { Pillion } from '../pillion';
 import * as is from '../settings/rules';
+import type { OrganizationId } from '../worker/context-fields';
 import type { WorkerClass } from '../worker/definition';
 import { eventHelpers } from './events';
 import { assertFinding, type ExpectedJob, findEnqueued } from './expectations';
@@ -18,6 +20,10 @@ import {
 import type { DrainOptions } from './simulation';
 
 const DRAIN_RULES: is.Rules<DrainOptions> = { scheduled: is.boolean, retries: is.boolean };
+const ORGANIZATION_RULES = {
+  state: is.required(is.oneOf('active', 'maintenance_initialization', 'maintenance')),
+  columns: is.anyObject,
+};
 
 /** The functions of `pillion/testing`, for one instance. They can be taken off the object. */
 export function testKit(pillion: Pillion) {
@@ -69,6 +75,18 @@ export function testKit(pillion: Pillion) {
 
     assertNotEnqueued: <W extends WorkerReference>(worker: W, expected?: ExpectedJob<ArgumentsFor<W>>): void =>
       assertFinding(find(worker, expected), false),
+
+    /** Takes effect at once. Once active again, its buffered jobs are enqueued. `columns` add to its row. */
+    setOrganizationState: async (id: OrganizationId, state: KnownState, columns?: OrganizationRow): Promise<void> => {
+      is.check('setOrganizationState', { state, columns }, ORGANIZATION_RULES);
+      await simulation().organizations.set(pillion.organizations.keyOf(id), state, columns);
+    },
+
+    /** The jobs that came to run while the organization was in maintenance, oldest first. */
+    bufferedJobs: (id: OrganizationId): RecordedJob[] =>
+      simulation()
+        .heldFor(pillion.organizations.keyOf(id))
+        .map((job) => decodeJob(job)),
 
     ...eventHelpers(pillion),
 

@@ -24,19 +24,21 @@ export function requireSimulation(pillion: Pillion): Simulation {
 /** Cuts an instance off from its servers, with nothing left of an earlier simulation. */
 export function startSimulation(pillion: Pillion, { isInline }: { isInline: boolean }): Simulation {
   endSimulation(pillion);
-  const { client, clientMiddleware, eventStore, longJobs, serverMiddleware, settings } = pillion;
+  const { client, clientMiddleware, eventStore, longJobs, organizations, serverMiddleware, settings } = pillion;
   const { outbox } = client;
   const { store } = longJobs;
   const simulation = new Simulation(pillion, isInline);
   client.outbox = simulation;
   eventStore.recorded = simulation.published;
   longJobs.store = new MemoryProgress();
+  organizations.replaceSource(simulation.organizations);
   for (const chain of [clientMiddleware, serverMiddleware]) chain.bypass(NEED_A_SERVER);
   settings.changeDefaults({ logLevel: 'error' });
   restorers.set(pillion, () => {
     client.outbox = outbox;
     eventStore.recorded = undefined;
     longJobs.store = store;
+    organizations.replaceSource(undefined);
     for (const chain of [clientMiddleware, serverMiddleware]) chain.bypass([]);
     settings.changeDefaults({});
   });

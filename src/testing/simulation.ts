@@ -7,6 +7,7 @@ import { isFailure } from '../server/fate';
 import { organizationIdOf } from '../worker/context';
 import type { WorkerDefinition } from '../worker/definition';
 import { registry } from '../worker/registry';
+import { MemoryOrganizations } from './memory-organizations';
 import type { StoredJob } from './recorded-job';
 import { nextGeneration, runJob } from './run-job';
 
@@ -24,6 +25,7 @@ export class Simulation implements Outbox {
   /** Held jobs, each with its organization. */
   readonly held = new Map<StoredJob, string | undefined>();
   readonly published: ApplicationEvent[] = [];
+  readonly organizations: MemoryOrganizations;
   /** Told of each job that is enqueued. */
   readonly listeners = new Set<(job: StoredJob) => void>();
   private readonly intercepted = new WeakMap<OutgoingJob, (job: StoredJob) => void>();
@@ -32,7 +34,9 @@ export class Simulation implements Outbox {
   constructor(
     private readonly pillion: Pillion,
     private readonly isInline: boolean,
-  ) {}
+  ) {
+    this.organizations = new MemoryOrganizations(pillion.organizations, (id) => this.resume(id));
+  }
 
   add(job: OutgoingJob): Promise<void> {
     const stored = this.store(job);
@@ -60,6 +64,20 @@ export class Simulation implements Outbox {
 
   async perform(worker: WorkerDefinition, args: readonly unknown[]): Promise<void> {
     await this.run(await this.build(worker, args));
+  }
+
+  /** The jobs that are held for an organization, oldest first. */
+  heldFor(key: string): StoredJob[] {
+    return [...this.held].flatMap(([job, id]) => (id !== undefined && this.organizations.keyOf(id) === key ? job : []));
+  }
+
+  private async resume(key: string): Promise<void> {
+    const resumed = new Set(this.heldFor(key));
+    for (const job of resumed) {
+      this.held.delete(job);
+      this.waiting.add(job);
+    }
+    if (this.isInline) await this.drain((job) => resumed.has(job), {});
   }
 
   private store(job: OutgoingJob): StoredJob {
@@ -98,8 +116,9 @@ export class Simulation implements Outbox {
     if (fate.kind === 'retry' && retries) return this.run(again(), { retries, postponed });
     if (isFailure(fate)) throw fate.error;
     if (fate.kind === 'held') this.held.set(again(), organizationIdOf(job));
-    if (fate.kind === 'deferred' || fate.kind === 'returned') {
-      const next = again(fate.kind === 'deferred' ? fate.delaySeconds : undefined);
+    if (fate.kind === 'returned') return this.run(again(), { retries, postponed });
+    if (fate.kind === 'deferred') {
+      const next = again(fate.delaySeconds);
       this.waiting.add(next);
       postponed.add(next);
     }
