@@ -98,6 +98,13 @@ test('a worker that is not idempotent saves after every item', async () => {
   expect(seen.slice(1)).toEqual(['1', '2', '3']);
 });
 
+test('a timeout fails the job between items, with its progress kept', async () => {
+  const Worker = defineIterable({ eachIteration: (item) => (seen[0] = item) }, { timeout: 0.5 });
+  const { jid } = await begin(Worker, 1e15);
+  expect(await onlyEntry('retry')).toMatchObject({ error_class: 'JobTimeoutError' });
+  expect(await savedCursor(jid)).toBe(JSON.stringify(seen[0] ?? null));
+});
+
 describe('at a stop', () => {
   test('items that never wait give way, and the source is closed', async () => {
     const Worker = defineIterable({

@@ -34,6 +34,8 @@ test.each(['fake', 'inline'])('in %s mode, what needs a server is off', async (m
   const Demanding = defineWorker((n) => ran.push(n), {
     deduplicate: 'until_executed',
     dataConsistency: 'delayed',
+    concurrencyLimit: -1,
+    rateLimit: { limit: 1, interval: 3600 },
   });
   for (const n of [1, 1, 1]) await enqueueFor(7, Demanding, n);
   await kit.drain();

@@ -1,9 +1,9 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { PillionError } from '../errors';
 import { parseJson, stringifyJson } from '../protocol/json';
 import { whyNotJson } from '../protocol/strict-json';
 import { CRASHES, crashesOf, SUSPECT } from '../server/crashes';
 import type { Job } from '../server/job';
+import { nextTurn } from '../support/promises';
 import { organizationIdOf } from '../worker/context';
 import type { Checkpoints } from './checkpoints';
 import type { Iterating } from './iterating';

@@ -1,7 +1,6 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { PillionError } from '../errors';
 import type { Pillion } from '../pillion';
-import { isPromiseLike } from '../support/promises';
+import { isPromiseLike, nextTurn } from '../support/promises';
 import type { Performer } from '../worker/definition';
 import type { Job } from './job';
 

@@ -1,3 +1,8 @@
+import { setImmediate } from 'node:timers/promises';
+
+/** Resolves in the event loop's next turn. It is taken now, before a test's fake timers can replace it. */
+export const nextTurn: () => Promise<void> = setImmediate;
+
 export interface Deferred<T = void> {
   promise: Promise<T>;
   resolve: (value: T) => void;
