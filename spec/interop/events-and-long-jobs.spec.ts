@@ -82,7 +82,7 @@ describe("Sidekiq 8's Web UI and API", () => {
   test("show a running job's progress", async () => {
     await startLongJob(pause);
     await eventually(async () => (await redis.client.keys('*:work')).length > 0, { timeout: 30_000 });
-    expect((await ruby.visit('/busy')).body).toMatch(/cursor=[1-9]\d*; exec=1; rt=[\d.]+s/);
+    expect((await ruby.visit('/busy')).body).toMatch(/cursor=[1-9]\d*; exec=1; rt=<span[^>]*>\d+\.\d+</);
   });
 
   test("show a failed job's progress, and that Pillion has cancelled it", async () => {
