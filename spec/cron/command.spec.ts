@@ -24,7 +24,7 @@ describe('pillion cron', () => {
 
     const { output } = await cron(elsewhere, 'list');
     expect(output).toMatch(/^nightly +Report +@yearly +cronjob +enabled +20\S+Z +20\d\d-01-01T00:00:00Z +Pillion$/m);
-    expect(output).toMatch(/^rails\\u001b\[2J +RailsJob .* left to Ruby$/m);
+    expect(output).toMatch(/^rails\\u001b\[2J +RailsJob .* left to Ruby \(not loaded there\)$/m);
 
     expect(await cron(elsewhere, 'disable', 'nightly')).toEqual({ code: 0, output: 'nightly is disabled\n' });
     expect(JSON.parse((await cron(elsewhere, 'list', '--json')).output)[0].status).toBe('disabled');

@@ -85,6 +85,13 @@ describe('firing', () => {
     expect(await jobsIn(redis)).toEqual([]);
   });
 
+  it('counts a tick whose job is a duplicate as fired', async () => {
+    const Unique = cronWorker('Unique', { cron: EVERY_SECOND, idempotent: true, deduplicate: 'until_executed' });
+    await started(redis, { workers: [Unique] });
+    await eventually(async () => (await claimsOf('Unique')).length >= 2);
+    expect(await jobsIn(redis)).toHaveLength(1);
+  });
+
   it('goes on after an outage of Redis', async () => {
     const proxy = await startProxy(redis.port);
     const pillion = await started(proxy, { workers: [Clock] });
@@ -120,6 +127,7 @@ describe('firing', () => {
     );
     expect(job).toMatchObject({ class: 'DigestJob', retry: 2, args: [1, expect.closeTo(job.created_at, -2)] });
     expect(pillion.said('1 scheduled, 1 left to Ruby')).toMatchObject([{ left_to_ruby: ['rails'] }]);
+    expect(pillion.said('Nothing fires these cron entries: rails (RailsJob).')).toHaveLength(1);
     expect(await redis.client.smembers('queues')).toEqual(['mailers']);
   });
 

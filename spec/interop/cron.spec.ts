@@ -124,7 +124,7 @@ describe('a schedule that sidekiq-cron loads too', () => {
     await loadInRuby(schedule);
     await ruby('Job.find("rails").enqueue!(Time.utc(2026, 5, 4, 3, 2, 1))');
     const [entry] = await listCronEntries(instance(redis, { schedule }));
-    expect(entry).toMatchObject({ firedBy: 'ruby', lastRun: new Date('2026-05-04T03:02:01Z') });
+    expect(entry).toMatchObject({ firedBy: 'ruby', isLive: true, lastRun: new Date('2026-05-04T03:02:01Z') });
   });
 
   it('must state its time zone and queue, also when Ruby loads it later', async () => {

@@ -16,7 +16,7 @@ export interface CronListing {
   /** `both` when sidekiq-cron has the entry too. */
   firedBy: 'pillion' | 'both' | 'ruby';
   status: CronStatus;
-  /** Whether a live Pillion process fires it. */
+  /** Whether a live Pillion process fires it or, if it is left to Ruby, whether sidekiq-cron has it. */
   isLive: boolean;
   queue: string | undefined;
   organizationId: string | undefined;
@@ -42,7 +42,7 @@ export async function listCronEntries(pillion: Pillion): Promise<CronListing[]> 
       description,
       firedBy: !job ? 'ruby' : rubyStatus ? 'both' : 'pillion',
       status: job ? status : (rubyStatus ?? entry.status),
-      isLive,
+      isLive: job ? isLive : rubyStatus !== undefined,
       queue: job?.queue,
       organizationId: job?.organizationId,
       lastRun,

@@ -1,7 +1,7 @@
 import type { Server } from '../server/server';
 import { type Entry, isOwn } from './entry';
-import { redisTime, registerEntries } from './entry-store';
-import { PublishedSchedule } from './published';
+import { readStates, redisTime, registerEntries } from './entry-store';
+import { PublishedSchedule, readPublishedEntries } from './published';
 import { Timer } from './timer';
 import { UnservedQueues } from './unserved-queues';
 
@@ -36,13 +36,31 @@ export class CronScheduler {
     const now = await redisTime(server.redis);
     timers.forEach((timer, index) => timer.resume(states[index]!.cursor, now));
     server.heartbeat.info.cron = this.published.digest;
-    const left_to_ruby = this.entries.filter((entry) => !isOwn(entry)).map(({ name }) => name);
-    const summary = `Cron entries: ${timers.length} scheduled, ${left_to_ruby.length} left to Ruby`;
-    server.pillion.logger.info({ left_to_ruby }, summary);
+    await this.announce();
     await this.unserved.check(timers.map(({ entry }) => entry).filter(({ status }) => status === 'enabled'));
 
     server.every(RENEW_MS, () => this.renew());
     if (timers.length > 0) server.every(RENEW_MS, () => this.fireDue().catch((error) => this.retryAfter(error)));
+  }
+
+  /** A misspelt class looks like one of Ruby's, so an entry that nothing fires gets a warning. */
+  private async announce(): Promise<void> {
+    const { redis, pillion } = this.server;
+    const others = this.entries.filter((entry) => !isOwn(entry));
+    const summary = `Cron entries: ${this.timers.length} scheduled, ${others.length} left to Ruby`;
+    pillion.logger.info({ left_to_ruby: others.map(({ name }) => name) }, summary);
+    if (others.length === 0) return;
+
+    const states = await readStates(redis, others);
+    const firedByPeers = new Set((await readPublishedEntries(redis)).filter(isOwn).map(({ name }) => name));
+    const orphans = others.filter(
+      ({ name, status }, index) => status === 'enabled' && !states[index]!.rubyStatus && !firedByPeers.has(name),
+    );
+    if (orphans.length === 0) return;
+    pillion.logger.warn(
+      `Nothing fires these cron entries: ${orphans.map(({ name, className }) => `${name} (${className})`).join(', ')}. ` +
+        'Their classes are not workers here, and sidekiq-cron has not loaded them',
+    );
   }
 
   private async register() {

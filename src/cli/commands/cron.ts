@@ -39,7 +39,7 @@ async function list(flags: ApplicationFlags & { json?: boolean }): Promise<void>
 
 function toRow({ name, className, cron, queue, status, lastRun, nextRun, firedBy, isLive }: CronListing): string[] {
   const times = [lastRun, nextRun].map((time) => time?.toISOString().replace(/\.\d+/, '') ?? '-');
-  const note = isLive || firedBy === 'ruby' ? '' : ' (no live Pillion process)';
+  const note = isLive ? '' : firedBy === 'ruby' ? ' (not loaded there)' : ' (no live Pillion process)';
   return [name, className, cron, queue ?? '-', status, ...times, FIRED_BY[firedBy] + note];
 }
 

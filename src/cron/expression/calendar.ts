@@ -6,6 +6,8 @@ const HORIZON_MS = 41 * 366 * 86_400_000;
 
 type DayTest = (midnight: Date) => boolean;
 
+const matchers = new Map<string, DayTest>();
+
 /** Which readings of a wall clock an expression matches. A reading is written as the UTC time that looks the same. */
 export class Calendar {
   private readonly months: Set<number>;
@@ -71,12 +73,22 @@ function ascending(values: number[]): number[] {
   return [...new Set(values)].sort((a, b) => a - b);
 }
 
-/** Numbers are looked up. Items such as `L` and `1#2` are left to node-cron, whose match is far slower. */
+/** Numbers are looked up. Items such as `L` and `1#2` are left to node-cron. */
 function dayTest(items: (number | string)[], numberOf: (day: Date) => number, expressionOf: (items: string) => string) {
   const numbers = new Set(items);
   const special = items.filter((item) => typeof item === 'string');
-  const task = special.length > 0 ? createTask(expressionOf(special.join()), ignore, { timezone: 'UTC' }) : undefined;
+  const isSpecial = special.length > 0 ? matcherFor(expressionOf(special.join())) : () => false;
+  return (day: Date) => numbers.has(numberOf(day)) || isSpecial(day);
+}
+
+/** node-cron's match is slow, so entries with the same special days share its answers. */
+function matcherFor(expression: string): DayTest {
+  if (matchers.has(expression)) return matchers.get(expression)!;
+  const task = createTask(expression, ignore, { timezone: 'UTC' });
   // It still matches, and is out of the list of tasks that the application may share.
-  void task?.destroy();
-  return (day: Date) => numbers.has(numberOf(day)) || Boolean(task?.match(day));
+  void task.destroy();
+  const answers = new Map<number, boolean>();
+  const matcher: DayTest = (day) => answers.get(+day) ?? answers.set(+day, task.match(day)).get(+day)!;
+  matchers.set(expression, matcher);
+  return matcher;
 }
