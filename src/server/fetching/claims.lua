@@ -18,29 +18,48 @@ function claims.forget(lease, ids)
   if #ids > 0 then redis.call('HDEL', claims.key(lease), unpack(ids)) end
 end
 
+local function acknowledge(lease, ack, undo, on_problem)
+  local payload = ack.payload
+  local job = job_of(lease, ack.claim, function()
+    payload = payload or redis.call('HGET', claims.key(lease), ack.claim)
+    return payload
+  end)
+  job.is_stored = ack.move ~= nil
+  local failure = ack.move and steps.attempt(job, ack.move)
+  if failure then return on_problem(failure, true) end
+  for _, list in ipairs({ ack.steps or {}, undo and cjson.decode(undo) or {} }) do
+    for _, step in ipairs(list) do
+      failure = steps.attempt(job, step)
+      if failure then on_problem(failure) end
+    end
+  end
+  return true
+end
+
 -- Ends claims. An acknowledgement is { claim, payload, move, steps }, where `move` is a step that stores the job
 -- and `payload` replaces the claimed one. A claim that has already ended is passed over, so this can be repeated.
 -- Returns a list of { position, error, kept }. A job whose move failed is kept claimed.
 function claims.acknowledge(lease, acknowledgements)
-  local key, problems = claims.key(lease), {}
+  if #acknowledgements == 0 then return {} end
+  local key, problems, undo_fields, ended, to_forget = claims.key(lease), {}, {}, {}, {}
+  for position, ack in ipairs(acknowledgements) do undo_fields[position] = '+' .. ack.claim end
+  local undos = redis.call('HMGET', key, unpack(undo_fields))
   for position, ack in ipairs(acknowledgements) do
-    local undo_field = '+' .. ack.claim
-    local record = redis.call('HMGET', key, ack.claim, undo_field)
-    if record[1] then
-      local job = job_of(lease, ack.claim, function() return ack.payload or record[1] end)
-      job.is_stored = ack.move ~= nil
-      local function attempt(step, kept)
-        local failure = steps.attempt(job, step)
-        if failure then problems[#problems + 1] = { position = position, error = failure, kept = kept } end
-        return not failure
-      end
-      if not ack.move or attempt(ack.move, true) then
-        redis.call('HDEL', key, ack.claim, undo_field)
-        for _, step in ipairs(ack.steps or {}) do attempt(step) end
-        for _, step in ipairs(record[2] and cjson.decode(record[2]) or {}) do attempt(step) end
+    local function on_problem(failure, kept)
+      problems[#problems + 1] = { position = position, error = failure, kept = kept }
+    end
+    local is_open = not ended[ack.claim] and (undos[position] or redis.call('HEXISTS', key, ack.claim) == 1)
+    if is_open and acknowledge(lease, ack, undos[position], on_problem) then
+      ended[ack.claim] = true
+      -- A stored job leaves at once, so that nothing can fail while it is in two places. The others leave together.
+      if ack.move then
+        claims.forget(lease, { ack.claim, undo_fields[position] })
+      else
+        to_forget[#to_forget + 1], to_forget[#to_forget + 2] = ack.claim, undo_fields[position]
       end
     end
   end
+  claims.forget(lease, to_forget)
   steps.end_batch()
   return problems
 end
@@ -48,11 +67,17 @@ end
 -- Runs admission steps. An admission is { claim, steps, undo }, with `undo` as JSON text.
 -- Returns verdicts by position, where "gone" stands for a claim that has ended.
 function claims.admit(lease, admissions)
-  local key, verdicts = claims.key(lease), {}
+  local key, verdicts, is_open, undos = claims.key(lease), {}, {}, {}
+  for position, admission in ipairs(admissions) do
+    is_open[position] = redis.call('HEXISTS', key, admission.claim) == 1
+    if is_open[position] and admission.undo then
+      undos[#undos + 1], undos[#undos + 2] = '+' .. admission.claim, admission.undo
+    end
+  end
+  if #undos > 0 then redis.call('HSET', key, unpack(undos)) end
   for position, admission in ipairs(admissions) do
     local claim, verdict = admission.claim, 'gone'
-    if redis.call('HEXISTS', key, claim) == 1 then
-      if admission.undo then redis.call('HSET', key, '+' .. claim, admission.undo) end
+    if is_open[position] then
       verdict = steps.decide(job_of(lease, claim, function() return redis.call('HGET', key, claim) end), admission.steps)
     end
     if verdict then verdicts[tostring(position)] = verdict end
