@@ -192,6 +192,21 @@ describe.each(['maintenance', 'rate_limit'] as const)('a job in a %s hold', (kin
   });
 });
 
+it.each(STRATEGIES)('%s: jobs behind a concurrency limit absorb duplicates, and all run once', async (strategy) => {
+  const gate = createGate();
+  const ran = [];
+  const perform = (n) => gate.opened.then(() => ran.push(n));
+  const { pillion, jobs } = setUp(strategy, perform, { concurrencyLimit: 1 });
+  await jobs.performBulk([[0], [1], [2], [3]]);
+  await pillion.start();
+  const line = holdKeys.jobs({ kind: 'concurrency_limit', name: 'SpecWorker' });
+  await eventually(async () => (await redis.client.zcard(line)) === 3);
+  expect(await jobs.performBulk([[1], [2], [3]])).toEqual([null, null, null]);
+  gate.open();
+  await eventually(() => expect(ran).toEqual([0, 1, 2, 3]));
+  await noCookies();
+});
+
 describe('rescheduleOnce', () => {
   const RESCHEDULE = { strategy: 'until_executed', rescheduleOnce: true };
 
