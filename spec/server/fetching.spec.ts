@@ -28,7 +28,7 @@ it.each([true, false])(
     expect(ran.toSorted((a, b) => a - b)).toEqual(range(20_000));
     expect(ran.slice(0, 30)).toEqual(range(30));
     expect(await redis.client.get('stat:processed')).toBe('20000');
-    expect((await redis.client.keys('pillion:*')).filter((key) => !key.includes('receipt'))).toEqual([]);
+    expect((await redis.client.keys('pillion:*')).filter((key) => !/receipt|waits/.test(key))).toEqual([]);
     expect(await redis.client.smembers('processes')).toEqual([]);
   },
 );

@@ -4,9 +4,12 @@ import type { Urgency } from '../worker/options';
 /** Seconds from enqueue to start. A throttled job is meant to wait. */
 const TARGETS: Record<Urgency, number | undefined> = { high: 10, medium: 300, low: 3600, throttled: undefined };
 
-export function urgencyTarget({ worker }: Job): number | undefined {
-  const { urgency } = worker.options;
+export function waitTargetSeconds(urgency: Urgency | undefined): number | undefined {
   return urgency && TARGETS[urgency];
+}
+
+export function urgencyTarget({ worker }: Job): number | undefined {
+  return waitTargetSeconds(worker.options.urgency);
 }
 
 export function missedUrgencyTarget(job: Job): boolean {

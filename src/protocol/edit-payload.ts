@@ -17,6 +17,18 @@ export function editPayload(json: string, changes: JsonObject): string {
   return `{${[...fields.values()].join(',')}}`;
 }
 
+/** Sets a top-level field to JSON text, which is kept byte for byte. Throws if Ruby could not parse the result. */
+export function withFieldJson(json: string, name: string, valueJson: string): string {
+  const fields = splitFields(json).set(name, `${JSON.stringify(name)}:${valueJson}`);
+  return editPayload(`{${[...fields.values()].join(',')}}`, {});
+}
+
+/** A top-level field's value as it was written. Throws if Ruby could not parse the payload. */
+export function fieldJson(json: string, name: string): string | undefined {
+  const field = splitFields(json).get(name);
+  return field?.slice(field.indexOf(':', endOfString(field, 0)) + 1).trim();
+}
+
 /** Each top-level field's name, with its text from the opening quote to the end of its value. */
 function splitFields(json: string): Map<string, string> {
   const fields = new Map<string, string>();

@@ -28,10 +28,16 @@ export function decodePayload(entry: Buffer | string): Payload {
   } catch {
     throw new InvalidPayloadError('The entry is not valid JSON');
   }
-  if (!isPlainObject(payload)) throw new InvalidPayloadError('The entry is not a JSON object');
-  if (typeof payload.class !== 'string') throw new InvalidPayloadError('The entry has no "class" string');
-  if (!Array.isArray(payload.args)) throw new InvalidPayloadError('The entry has no "args" array');
+  const problem = payloadProblem(payload);
+  if (problem) throw new InvalidPayloadError(problem);
   return payload as Payload;
+}
+
+/** Why parsed JSON is not a job, if it is not. */
+export function payloadProblem(payload: unknown): string | undefined {
+  if (!isPlainObject(payload)) return 'The entry is not a JSON object';
+  if (typeof payload.class !== 'string') return 'The entry has no "class" string';
+  return Array.isArray(payload.args) ? undefined : 'The entry has no "args" array';
 }
 
 export const INVALID_ENTRY_CLASS = 'Pillion::InvalidEntry';

@@ -119,8 +119,7 @@ export class Processor implements CapsuleOwner {
 
   private acknowledge(job: Job, fate: Fate): void {
     const claim = job.source as Claim;
-    if (fate.kind === 'done' || isFailure(fate))
-      this.statistics.record(job.worker.name, job.durationMs, fate.kind !== 'done');
+    if (fate.kind === 'done' || isFailure(fate)) this.statistics.record(job, fate.kind !== 'done');
 
     // A crash repeats every job that is not yet acknowledged, so one that must not run twice keeps its slot till then.
     const keepsSlot = (job.performed && !job.worker.options.idempotent) || claim === this.suspect;

@@ -58,7 +58,7 @@ it('runs each accepted job once in three processes, and leaves no key behind', a
       .map(({ jid }) => jid)
       .sort(),
   ).toEqual(accepted.sort());
-  expect((await redis.client.keys('pillion:*')).filter((key) => !key.startsWith('pillion:receipt:'))).toEqual([]);
+  expect((await redis.client.keys('pillion:*')).filter((key) => !/receipt|waits/.test(key))).toEqual([]);
 });
 
 it('holds the cookie past its TTL through a blocked event loop and kill -9, reruns the job, and then frees it', async () => {

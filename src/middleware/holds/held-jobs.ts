@@ -98,7 +98,12 @@ async function changeHeld(
 }
 
 /** Reads the form that `entries.lua` describes. */
-function readMember(member: Buffer): Pick<HeldJob, 'entry' | 'heldAt'> {
+export function readMember(member: Buffer): { entry: Buffer; queue: string; heldAt: number } {
   const [head, rank, queueLength] = /^(\d+) (\d+) /.exec(member.toString('latin1', 0, 40))!;
-  return { entry: member.subarray(head.length + Number(queueLength)), heldAt: Number(rank) / 1000 };
+  const start = head.length + Number(queueLength);
+  return {
+    entry: member.subarray(start),
+    queue: member.toString('utf8', head.length, start),
+    heldAt: Number(rank) / 1000,
+  };
 }

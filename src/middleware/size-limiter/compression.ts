@@ -11,14 +11,23 @@ export function compressArguments(argsJson: string): string {
 }
 
 /** A payload's real arguments, whether it is compressed or not. It stops inflating at `maxBytes`. */
-export function decompressArguments({ args, compressed }: Payload, maxBytes: number): Json[] {
-  if (compressed !== true) return args;
+export function decompressArguments(payload: Payload, maxBytes: number): Json[] {
+  return payload.compressed === true ? unpack(payload, maxBytes, parseJson).args : payload.args;
+}
+
+/** The JSON of a compressed payload's arguments, byte for byte. */
+export function decompressArgumentsJson(payload: Payload, maxBytes: number): string {
+  return unpack(payload, maxBytes, JSON.parse).json;
+}
+
+function unpack({ args }: Payload, maxBytes: number, parse: (json: string) => Json) {
   try {
     const [packed, ...others] = args;
     if (typeof packed === 'string' && others.length === 0) {
       const bytes = inflateSync(Buffer.from(packed, 'base64'), { maxOutputLength: maxBytes });
-      const unpacked = isUtf8(bytes) && parseJson(bytes.toString());
-      if (Array.isArray(unpacked)) return unpacked;
+      const json = bytes.toString();
+      const unpacked = isUtf8(bytes) && parse(json);
+      if (Array.isArray(unpacked)) return { args: unpacked, json };
     }
   } catch (error) {
     // Any other error is replaced by the one below, because a parser's message quotes the arguments.

@@ -7,6 +7,7 @@ import { VERSION } from '../../support/version';
 import type { Job } from '../job';
 import type { CapsulePlan } from '../queue-plan';
 import type { Server } from '../server';
+import { describeWorkers } from './catalogue';
 import type { Statistics } from './statistics';
 
 const TTL_SECONDS = 60;
@@ -40,8 +41,8 @@ export class Heartbeat {
   async publish(): Promise<void> {
     const { identity, isQuiet, runningJobs, redis: connection } = this.server;
     const work = keys.work(identity);
-    await connection.run((redis) => {
-      const batch = redis.multi().unlink(work);
+    const [isListed] = await connection.run((redis) => {
+      const batch = redis.multi().hexists(identity, 'workers').unlink(work);
       runningJobs.forEach((job, slot) => batch.hset(work, slot.toString(36), describeWork(job)));
       if (runningJobs.length > 0) batch.expire(work, TTL_SECONDS);
       batch
@@ -59,6 +60,11 @@ export class Heartbeat {
       this.statistics.flushInto(batch, new Date());
       return replies(batch);
     });
+    // Written once, and again only if the process's hash has expired.
+    if (!isListed) {
+      const catalogue = describeWorkers(this.server);
+      await connection.run((redis) => replies(redis.multi().hset(identity, catalogue).expire(identity, TTL_SECONDS)));
+    }
     this.last = { at: performance.now(), busy: runningJobs.length, quiet: isQuiet };
   }
 

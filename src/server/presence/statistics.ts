@@ -1,7 +1,12 @@
 import type { ChainableCommander } from 'ioredis';
+import { waitTargetSeconds } from '../../observability/urgency';
 import { keys } from '../../protocol/keys';
+import type { Job } from '../job';
 
 const HOUR = 3600;
+/** For how long figures by the minute are kept. */
+export const METRIC_HOURS = 8;
+const MAX_WAIT_MS = 365 * 24 * HOUR * 1000;
 const DAILY_TTL = 5 * 365 * 24 * HOUR;
 /** The upper bounds, in milliseconds, of all but the last of the buckets in Sidekiq's histograms. */
 // prettier-ignore
@@ -15,6 +20,10 @@ interface Tally {
   failed: number;
   successMs: number;
   buckets: number[];
+  waited: number;
+  waitMs: number;
+  late: number;
+  targetMs: number;
 }
 
 /** Counts executions, and writes them as Sidekiq's statistics and per-class metrics. */
@@ -25,11 +34,19 @@ export class Statistics {
     return this.tallies.size === 0;
   }
 
-  record(className: string, durationMs: number, failed: boolean): void {
-    let tally = this.tallies.get(className);
+  record({ worker, waitedSeconds, durationMs }: Job, failed: boolean): void {
+    let tally = this.tallies.get(worker.name);
     if (!tally) {
-      tally = { processed: 0, failed: 0, successMs: 0, buckets: Array<number>(BUCKET_LIMITS.length + 1).fill(0) };
-      this.tallies.set(className, tally);
+      const buckets = Array<number>(BUCKET_LIMITS.length + 1).fill(0);
+      const targetMs = (waitTargetSeconds(worker.options.urgency) ?? Infinity) * 1000;
+      tally = { processed: 0, failed: 0, successMs: 0, buckets, waited: 0, waitMs: 0, late: 0, targetMs };
+      this.tallies.set(worker.name, tally);
+    }
+    if (waitedSeconds !== undefined) {
+      const waitMs = Math.min(waitedSeconds * 1000, MAX_WAIT_MS);
+      tally.waited++;
+      tally.waitMs += waitMs;
+      if (waitMs > tally.targetMs) tally.late++;
     }
     tally.processed++;
     if (failed) {
@@ -65,25 +82,38 @@ export class Statistics {
       const increments = buckets.flatMap((count, bucket) => (count > 0 ? ['INCRBY', 'u16', `#${bucket}`, count] : []));
       if (increments.length === 0) continue;
       for (const key of histogramsOf(className)) {
-        batch.call('BITFIELD', key, 'OVERFLOW', 'SAT', ...increments).expire(key, 8 * HOUR);
+        batch.call('BITFIELD', key, 'OVERFLOW', 'SAT', ...increments).expire(key, METRIC_HOURS * HOUR);
       }
     }
     for (const [key, ttl] of counters) batch.expire(key, ttl);
+
+    const waits = waitsKey(now);
+    for (const [className, { waited, waitMs, late }] of tallies) {
+      batch.hincrby(waits, `${className}|waited`, waited).hincrby(waits, `${className}|wait_ms`, Math.round(waitMs));
+      if (late > 0) batch.hincrby(waits, `${className}|late`, late);
+    }
+    batch.expire(waits, METRIC_HOURS * HOUR);
   }
 }
 
+/** How long the minute's jobs waited, which Sidekiq's metrics do not say. */
+export function waitsKey(now: Date): string {
+  return `pillion:waits:${now.toISOString().slice(0, 16)}`;
+}
+
 /** Sidekiq 8 renamed the keys of its metrics, and no version reads another's, so both sets are written. */
-function metricKeys(now: Date) {
+export function metricKeys(now: Date) {
   const [year, month, day, hour, minute] = now.toISOString().split(/\D/) as [string, string, string, string, string];
   const minuteKey = `j|${year.slice(2)}${month}${day}|${+hour}:${minute}`;
+  const legacyMinuteKey = `j|${year}${month}${day}|${+hour}:${+minute}`;
   const counters: [key: string, ttl: number][] = [
-    [minuteKey, 8 * HOUR],
+    [minuteKey, METRIC_HOURS * HOUR],
     [minuteKey.slice(0, -1), 72 * HOUR],
-    [`j|${year}${month}${day}|${+hour}:${+minute}`, 8 * HOUR],
+    [legacyMinuteKey, METRIC_HOURS * HOUR],
   ];
   const histogramsOf = (className: string) => [
     `h|${className}-${+day}-${+hour}:${+minute}`,
     `${className}-${day}-${hour}:${+minute}`,
   ];
-  return { counters, histogramsOf };
+  return { minuteKey, legacyMinuteKey, counters, histogramsOf };
 }

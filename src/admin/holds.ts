@@ -1,0 +1,33 @@
+import { listHolds } from '../middleware/holds/held-jobs';
+import { type HoldKind, parseLimitName } from '../middleware/holds/hold';
+import type { Pillion } from '../pillion';
+import type { Jobs } from './jobs/jobs';
+import { comparePlaces, heldPlace, type Place } from './jobs/place';
+
+export interface HoldSummary {
+  /** For `jobs.list` and the rest. */
+  place: Place;
+  kind: HoldKind;
+  /** For a limit: the worker, and the key where the limit has one. */
+  worker?: string;
+  key?: string;
+  /** For maintenance. */
+  organizationId?: string;
+  size: number;
+  /** Since when its first job has waited. */
+  oldestAt: number | undefined;
+}
+
+/** The largest holds first. */
+export async function describeHolds(pillion: Pillion, jobs: Jobs, count: number) {
+  const all = (await listHolds(pillion)).map((hold) => ({ ...hold, place: heldPlace(hold) }));
+  all.sort((one, other) => other.size - one.size || comparePlaces(one.place, other.place));
+  const holds = await Promise.all(
+    all.slice(0, count).map(async ({ place, kind, name, size }): Promise<HoldSummary> => {
+      const [first] = (await jobs.list(place, { count: 1 })).jobs;
+      const owner = kind === 'maintenance' ? { organizationId: name } : parseLimitName(name);
+      return { place, kind, ...owner, size, oldestAt: first?.at ?? first?.enqueuedAt ?? first?.createdAt };
+    }),
+  );
+  return { holds, total: all.length };
+}

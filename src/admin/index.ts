@@ -1,0 +1,13 @@
+export type { CronListing } from '../cron/operations';
+export type { OrganizationStatus } from '../middleware/organization-maintenance-mode/status';
+export { Admin, type Period, type Stats } from './admin';
+export type { Cron } from './cron';
+export type { HoldSummary } from './holds';
+export type { Outcome } from './jobs/changer';
+export type { JobDetail, JobFacts, JobSummary } from './jobs/describe';
+export type { JobFilter } from './jobs/filter';
+export type { ChangeOptions, Jobs, PageOptions, Progress, SearchOptions, SearchResult, Selection } from './jobs/jobs';
+export type { JobSet, Place, Scope } from './jobs/place';
+export type { Processes, ProcessSummary, RunningJob } from './processes';
+export type { Queues, QueueSummary } from './queues';
+export type { WorkerSummary } from './workers';
