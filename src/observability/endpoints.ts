@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server } from 'node:http';
-import { describeError } from '../errors';
+import { describeError, PillionError } from '../errors';
 
 export interface Answer {
   status: number;
@@ -37,6 +37,17 @@ export async function serveEndpoints({ host, port }: ListenAddress, sources: End
   server.maxConnections = MAX_CONNECTIONS;
   await once(server.setTimeout(SILENCE_MS).listen(port, host), 'listening');
   return server;
+}
+
+export function cannotListen({ host, port }: ListenAddress, reason: string): PillionError {
+  return new PillionError(
+    `Cannot serve metrics on port ${port} of ${host}: ${reason}. Choose another --metrics-port or --metrics-host.`,
+  );
+}
+
+/** What `/liveness` says of an event loop that has not turned for `stallMs`. */
+export function stallProblem(stallMs: number, maxStallMs: number): string | undefined {
+  return stallMs > maxStallMs ? `The event loop has been blocked for ${Math.round(stallMs / 1000)} s` : undefined;
 }
 
 async function answer({ method, url = '' }: IncomingMessage, sources: EndpointSources): Promise<Answer> {

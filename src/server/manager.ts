@@ -23,7 +23,7 @@ export class Manager {
   /** Called when this process has recovered a dead one's jobs. */
   readonly recoveryListeners: ((recovered: Recovered) => void)[] = [];
   /** Called with each new lease, before any job is claimed under it. */
-  readonly leaseListeners: (() => void)[] = [];
+  readonly leaseListeners: ((lease: string) => void)[] = [];
   /** The exchange has one to itself, so that nothing stands in line before it. */
   private readonly connection: Connection;
   private readonly liveness: Liveness;
@@ -35,11 +35,16 @@ export class Manager {
     statistics: Statistics,
     private readonly trouble: Trouble,
   ) {
-    const { pillion, address, identity, workers, capsules } = server;
+    const { pillion, address, identity, workers, capsules, servesEndpoints } = server;
     this.connection = new Connection(() => address, { keepOpen: true });
     this.pulse = Pulse.forCapsules(capsules.length);
     this.processor = new Processor(pillion, workers, capsules, this.pulse, statistics, () => this.exchange?.request());
-    this.health = new Health({ pillion, exchange: () => this.exchange, onError: (error) => trouble.report(error) });
+    this.health = new Health({
+      pillion,
+      servesEndpoints,
+      exchange: () => this.exchange,
+      onError: (error) => trouble.report(error),
+    });
     this.liveness = new Liveness({
       identity,
       address,
@@ -72,6 +77,10 @@ export class Manager {
     await Promise.all([this.connection.open(), this.liveness.start()]);
   }
 
+  beatNow(): void {
+    this.liveness.beatNow();
+  }
+
   /** From now on a death of this process counts against no job. */
   announceStop(): void {
     this.isStopping = true;
@@ -98,7 +107,7 @@ export class Manager {
 
   private adopt(lease: string): void {
     const { connection, pulse, processor } = this;
-    for (const listener of this.leaseListeners) listener();
+    for (const listener of this.leaseListeners) listener(lease);
     this.exchange = new Exchange(lease, {
       connection,
       pulse,

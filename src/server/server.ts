@@ -10,6 +10,7 @@ import { finishesWithin, ignore } from '../support/promises';
 import { VERSION } from '../support/version';
 import type { WorkerDefinition } from '../worker/definition';
 import { registry } from '../worker/registry';
+import type { Route } from '../worker/routing/router';
 import { runOutsideScope } from '../worker/scope';
 import { Wakeups } from './fetching/wakeups';
 import type { Job } from './job';
@@ -32,8 +33,12 @@ export class Server {
   /** The name under which Sidekiq's API knows this process. */
   readonly identity = `${hostname()}:${process.pid}:${randomHex(12)}`;
   readonly isEmbedded: boolean;
+  /** Whether it opens `metricsPort`. In a cluster the supervisor does. */
+  readonly servesEndpoints: boolean;
   readonly address: RedisAddress;
   readonly workers: ReadonlyMap<string, WorkerDefinition>;
+  /** Where each of its workers goes. */
+  readonly routes: readonly Route[];
   readonly capsules: readonly CapsulePlan[];
   readonly queues: readonly string[];
   readonly concurrency: number;
@@ -50,14 +55,16 @@ export class Server {
 
   constructor(
     readonly pillion: Pillion,
-    { embedded }: { embedded: boolean },
+    { embedded, servesEndpoints = true }: { embedded: boolean; servesEndpoints?: boolean },
   ) {
     pillion.settings.refresh();
     const settings = pillion.settings.current;
     this.isEmbedded = embedded;
+    this.servesEndpoints = servesEndpoints;
     this.address = pillion.redisAddress;
     this.workers = registry.runnable(settings.workers);
-    this.capsules = planCapsules(settings, pillion.router.routesOf(this.workers.values()));
+    this.routes = pillion.router.routesOf(this.workers.values());
+    this.capsules = planCapsules(settings, this.routes);
     this.queues = [...new Set(this.capsules.flatMap(({ queues }) => queues))];
     this.concurrency = this.capsules.reduce((sum, { concurrency }) => sum + concurrency, 0);
     this.redis = new Connection(() => this.address, { keepOpen: true });
@@ -147,9 +154,14 @@ export class Server {
     this.manager.recoveryListeners.push(listener);
   }
 
-  /** Calls `listener` when this process comes back from being presumed dead, before it claims a job. */
-  onLease(listener: () => void): void {
+  /** Calls `listener` with each lease that the server opens, before a job is claimed under it. */
+  onLease(listener: (lease: string) => void): void {
     this.manager.leaseListeners.push(listener);
+  }
+
+  /** Does now what the next beat would. */
+  recoverDeadPeers(): void {
+    this.manager.beatNow();
   }
 
   /** Reports an error of background work, leaving out repeats. */

@@ -26,9 +26,8 @@ export class MetricsServer implements ServerMiddleware {
   start(server: Server): void {
     this.servers.add(server);
     // Prometheus sees no increase in a series that first appears at 1.
-    for (const worker of server.workers.values()) {
-      const { queue } = server.pillion.router.routeOf(worker);
-      if (server.queues.includes(queue)) this.seriesOf({ worker, queue });
+    for (const route of server.routes) {
+      if (server.queues.includes(route.queue)) this.seriesOf(route);
     }
     const recovered = this.metrics
       .counter({ name: 'pillion_jobs_recovered_total', help: 'Jobs taken back from dead processes', labels: [] })

@@ -1,6 +1,5 @@
 import { MessageChannel, type MessagePort } from 'node:worker_threads';
-import { PillionError } from '../../errors';
-import type { Answer, ListenAddress } from '../../observability/endpoints';
+import { type Answer, cannotListen, type ListenAddress } from '../../observability/endpoints';
 import type { Pillion } from '../../pillion';
 import { deferred } from '../../support/promises';
 import type { Exchange } from '../fetching/exchange';
@@ -9,6 +8,7 @@ import { type EndpointsData, type FromBeatThread, type FromMainThread, UNANSWERE
 
 export interface HealthOwner {
   readonly pillion: Pillion;
+  readonly servesEndpoints: boolean;
   exchange(): Exchange | undefined;
   onError(error: unknown): void;
 }
@@ -28,7 +28,7 @@ export class Health {
 
   constructor(private readonly owner: HealthOwner) {
     const { metricsHost: host, metricsPort: port } = owner.pillion.settings.current;
-    this.address = port === undefined ? undefined : { host, port };
+    this.address = port === undefined || !owner.servesEndpoints ? undefined : { host, port };
   }
 
   /** Why the process is not ready, as far as the main thread can tell. */
@@ -78,10 +78,7 @@ export class Health {
       this.owner.pillion.logger.info({ ...address }, 'Serving /metrics, /liveness and /readiness');
       this.firstListen.resolve();
     } else {
-      const error = new PillionError(
-        `Cannot serve metrics on port ${address.port} of ${address.host}: ${message.reason}. ` +
-          'Choose another --metrics-port or --metrics-host.',
-      );
+      const error = cannotListen(address, message.reason);
       if (this.isListening) this.owner.onError(error);
       else this.firstListen.reject(error);
     }

@@ -1,6 +1,6 @@
 import type { AddressInfo } from 'node:net';
 import { describeError } from '../../errors';
-import { type Answer, serveEndpoints } from '../../observability/endpoints';
+import { type Answer, serveEndpoints, stallProblem } from '../../observability/endpoints';
 import { type Deferred, deferred, finishesWithin } from '../../support/promises';
 import type { Pulse } from '../liveness/pulse';
 import type { EndpointsData, FromBeatThread, FromMainThread } from './protocol';
@@ -26,10 +26,7 @@ export function serveFromThread(
     }
   });
 
-  const liveness = () => {
-    const { stallMs } = pulse;
-    return stallMs > maxStallMs ? `The event loop has been blocked for ${Math.round(stallMs / 1000)} s` : undefined;
-  };
+  const liveness = () => stallProblem(pulse.stallMs, maxStallMs);
 
   const readiness = () => liveness() ?? (redisAnswers() ? problem : 'Redis does not answer');
 

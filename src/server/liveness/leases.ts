@@ -21,6 +21,11 @@ export async function markLease(
   await connection.script(manage, 'mark', lease, ...marks);
 }
 
+/** For a lease whose process is known to have ended: the next beat of any other process recovers its jobs. */
+export async function abandonLease(connection: Connection, lease: string): Promise<void> {
+  await connection.script(manage, 'abandon', lease);
+}
+
 /** Removes a lease, unless it still has claims. */
 export async function closeLease(connection: Connection, lease: string): Promise<void> {
   await connection.script(manage, 'close', lease);

@@ -53,6 +53,10 @@ export class Liveness {
     this.spawn();
   }
 
+  beatNow(): void {
+    if (this.lease) this.thread?.postMessage(this.lease);
+  }
+
   /** Goes on beating, but lets the process exit. */
   unref(): void {
     this.turnTimer?.unref();

@@ -1,6 +1,6 @@
 -- The turning points in a lease's life.
 --
--- ARGV[1]   open, mark or close
+-- ARGV[1]   open, mark, abandon or close
 -- ARGV[2]   the lease
 -- ARGV[3..] for open: identity, silence (ms), grace (ms); for mark: the fields to set
 -- Returns   for close: 1, or 0 if the lease still has claims
@@ -19,6 +19,10 @@ if action == 'open' then
 elseif action == 'mark' then
   if redis.call('EXISTS', key) == 0 then return 0 end
   for i = 3, #ARGV do redis.call('HSET', key, ARGV[i], 1) end
+elseif action == 'abandon' then
+  if redis.call('EXISTS', key) == 0 then return 0 end
+  redis.call('HSET', key, 'reclaimed', 1)
+  redis.call('ZADD', leases.ALL, 0, lease)
 else
   if redis.call('EXISTS', claims.key(lease)) == 1 then return 0 end
   redis.call('DEL', key)
