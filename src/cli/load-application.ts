@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { DEFAULT_CONFIG_FILE } from '../config-file/environments';
+import { PillionError } from '../errors';
 import type { Pillion } from '../pillion';
 import type { Options } from '../settings/options';
 import { findWorkerFiles } from './find-worker-files';
@@ -37,6 +38,12 @@ export async function loadApplication(flags: ApplicationFlags, options: Options 
   // The application may have loaded a .env file.
   pillion.settings.refresh();
   return { pillion, files };
+}
+
+/** For commands that mean nothing without workers. */
+export function withWorkers(application: Application): Application {
+  if (application.files.length > 0) return application;
+  throw new PillionError('No workers to run. Name their file or folder: pillion -r ./workers');
 }
 
 async function applyConfigFile(pillion: Pillion, file: string): Promise<string[]> {

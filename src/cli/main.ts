@@ -1,31 +1,6 @@
-import { CommanderError } from 'commander';
-import { describeFailure } from './failure';
+import { runAndExit } from './exit';
 import { createProgram } from './program';
 
-/** Runs one command and ends the process, since a loaded application may hold timers and connections for ever. */
-export async function main(argv: string[]): Promise<never> {
-  process.stdout.on('error', ignoreClosedPipe);
-  process.once('beforeExit', () => {
-    process.stderr.write('pillion: the application awaits a promise that nothing is left to settle\n');
-    process.exitCode = 1;
-  });
-
-  try {
-    await createProgram().parseAsync(argv);
-  } catch (error) {
-    // Commander has printed its own help, version or complaint.
-    if (!(error instanceof CommanderError)) process.stderr.write(describeFailure(error));
-    process.exitCode = error instanceof CommanderError ? error.exitCode : 1;
-  }
-  await Promise.all([flush(process.stdout), flush(process.stderr)]);
-  process.exit();
-}
-
-function flush(stream: NodeJS.WriteStream): Promise<unknown> {
-  return new Promise((resolve) => stream.write('', resolve));
-}
-
-/** A reader such as `head` may leave before the output ends. */
-function ignoreClosedPipe(error: NodeJS.ErrnoException): void {
-  if (error.code !== 'EPIPE') throw error;
+export function main(argv: string[]): Promise<never> {
+  return runAndExit(() => createProgram().parseAsync(argv));
 }

@@ -5,7 +5,7 @@ import { resolveAddress } from '../redis/address';
 import { checkOptions, type Options, type QueueOption } from '../settings/options';
 import { closestName } from '../settings/rules';
 import { readRules } from '../worker/routing/rules-file';
-import { parseQueueEntry } from './queue-entry';
+import { parseQueueEntry, parseQueueGroup } from './queue-entry';
 
 export interface ProcessConfig {
   options: Options;
@@ -20,9 +20,14 @@ const OPTION_KEYS: Record<string, (value: ConfigValue) => Options> = {
   queues: (value) => ({ queues: readQueues(value) }),
   capsules: (value) => ({ capsules: readCapsules(value) }),
   routing_rules: (value) => ({ routingRules: readRules(value) }),
+  queue_groups: (value) => ({ queueGroups: value.items().map(readQueueGroup) }),
+  feature_categories: (value) => ({ featureCategories: readTexts(value) }),
+  check_exceptions: (value) => ({
+    checkExceptions: Object.fromEntries(Array.from(value.entries(), ([check, names]) => [check, readTexts(names)])),
+  }),
   timeout: (value) => ({ timeout: value.number() }),
   tag: (value) => ({ tag: value.text() }),
-  labels: (value) => ({ labels: value.items().map((label) => label.text()) }),
+  labels: (value) => ({ labels: readTexts(value) }),
   verbose: (value) => (value.boolean() ? { logLevel: 'debug' } : {}),
   log_level: (value) => ({ logLevel: value.text() as Options['logLevel'] }),
   skip_default_job_logging: (value) => ({ logJobs: !value.boolean() }),
@@ -93,6 +98,16 @@ function readQueues(value: ConfigValue): QueueOption[] {
     }
     return item.isEmpty ? [] : [entry(item.items())];
   });
+}
+
+function readTexts(value: ConfigValue): string[] {
+  return value.items().map((item) => item.text());
+}
+
+function readQueueGroup(value: ConfigValue): string {
+  const group = readTexts(value).join(',');
+  parseQueueGroup(group, (why) => value.fail(why));
+  return group;
 }
 
 function readCapsules(value: ConfigValue): Options['capsules'] {

@@ -9,3 +9,14 @@ export function parseQueueEntry(text: string, fail: (why: string) => never): Que
   }
   return Number(weight) === 0 ? name : [name, Number(weight)];
 }
+
+/** Reads the queues of one process, such as `a,a,b`. As in GitLab, a queue weighs as much as it is named. */
+export function parseQueueGroup(text: string, fail: (why: string) => never): QueueOption[] {
+  return text.split(',').map((part) => {
+    const name = part.trim();
+    if (name === '') fail(`the queue group "${text}" has an empty name. Write it as a,b`);
+    if (/^\d+$/.test(name))
+      fail(`the queue group "${text}" has a number for a name. Repeat a queue to give it weight, as in a,a,b`);
+    return [name, 1];
+  });
+}

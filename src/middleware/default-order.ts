@@ -13,6 +13,7 @@ import * as OrganizationMaintenanceMode from './organization-maintenance-mode';
 import { RateLimitServer } from './rate-limit/server';
 import { SizeLimiterClient } from './size-limiter/client';
 import { SizeLimiterServer } from './size-limiter/server';
+import { StallWarning } from './stall-warning';
 import { TimeoutServer } from './timeout/server';
 import { WorkerContextClient } from './worker-context/client';
 import { WorkerContextServer } from './worker-context/server';
@@ -42,6 +43,8 @@ export function defaultServerMiddleware(pillion: Pillion): ServerMiddleware[] {
     // Before whatever logs, counts or holds a job by its organization.
     new WorkerContextServer(pillion.settings),
     new MetricsServer(pillion.metrics),
+    // It only watches, and anywhere would do.
+    new StallWarning(),
     // Before the limits, so that a buffered job takes no slot, and before DuplicateJobs, so that it keeps its cookie.
     new OrganizationMaintenanceMode.Server(pillion),
     // Their steps share one admission, so neither counts a job that the other refuses.

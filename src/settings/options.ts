@@ -4,6 +4,7 @@ import { type OrganizationOptions, ORGANIZATIONS_RULE } from '../organizations/o
 import { isPlainObject } from '../protocol/json';
 import type { RedisSettings } from '../redis/address';
 import type { Performer, WorkerClass } from '../worker/definition';
+import { CHECK_EXCEPTIONS_RULE, type CheckExceptions } from '../tooling/check-names';
 import type { OrganizationOf } from '../worker/options';
 import { compileRules, ROUTING_RULES_RULE, type RoutingRule } from '../worker/routing/rules';
 import * as is from './rules';
@@ -43,6 +44,8 @@ export interface Options {
   workers?: readonly WorkerClass[];
   /** Default: the queues of the workers. */
   queues?: readonly QueueOption[];
+  /** For `pillion cluster`: the queues of each process, such as `['urgent', 'mail,exports']`. */
+  queueGroups?: readonly string[];
   /** How many jobs run at once. */
   concurrency?: number;
   /** Further groups of queues, each with slots of its own. */
@@ -74,6 +77,11 @@ export interface Options {
   metricsHost?: string;
   /** Seconds for which the event loop may be blocked before `/liveness` fails. */
   maxStall?: number;
+
+  /** For `pillion check`: the feature categories that workers may have. */
+  featureCategories?: readonly string[];
+  /** For `pillion check`: by check, the names whose findings are accepted. */
+  checkExceptions?: CheckExceptions;
 }
 
 export const DEFAULTS = {
@@ -144,6 +152,9 @@ const RULES: is.Rules<Options> = {
   workers: is.listOf(is.rule('a worker class', is.callback.accepts)),
   queues,
   concurrency,
+  queueGroups: is.listOf(is.text),
+  featureCategories: is.listOf(is.text),
+  checkExceptions: CHECK_EXCEPTIONS_RULE,
   capsules: is.rule('an object of capsules by name', isPlainObject),
   timeout: is.rule('a number of seconds', (value) => value === 0 || is.seconds.accepts(value)),
   tag: is.text,
