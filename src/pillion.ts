@@ -144,6 +144,7 @@ export class Pillion {
   async close(): Promise<void> {
     await Promise.all([...this.servers].map((server) => server.stop()));
     this.servers.clear();
+    await this.client.drain();
     await this.producer.drain();
     this.database.close();
     this.disconnect();

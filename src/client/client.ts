@@ -28,6 +28,8 @@ export interface EnqueueRequest {
 /** Turns requests into jobs, and sends them through the client middleware to the outbox. */
 export class Client {
   private workerFields = new WeakMap<WorkerDefinition, Fields>();
+  /** The chains in which a middleware awaits something, so that the outbox may not have their jobs yet. */
+  private readonly awaiting = new Set<Promise<unknown>>();
 
   constructor(
     private readonly chain: Chain<OutgoingJob, ClientMiddleware>,
@@ -77,6 +79,11 @@ export class Client {
     return jobs.map(jidIfEnqueued);
   }
 
+  /** Resolves once every job enqueued so far has reached the outbox or been stopped. */
+  async drain(): Promise<void> {
+    await Promise.all(this.awaiting);
+  }
+
   /** Adds to `waits` whatever must settle before the job's status is final. Jobs in one batch share one promise. */
   private send(job: OutgoingJob, waits: Promise<unknown>[]): void {
     let pushed: Promise<void> | undefined;
@@ -85,7 +92,16 @@ export class Client {
       if (waits.at(-1) !== pushed) waits.push(pushed);
       return pushed;
     });
-    if (chained !== pushed) waits.push(chained.catch((error: unknown) => (job.error ??= error as Error)));
+    if (chained === pushed) return;
+    const ended: Promise<unknown> = chained.then(
+      () => this.awaiting.delete(ended),
+      (error: unknown) => {
+        job.error ??= error as Error;
+        this.awaiting.delete(ended);
+      },
+    );
+    this.awaiting.add(ended);
+    waits.push(ended);
   }
 
   private notify(job: OutgoingJob): void {

@@ -79,6 +79,13 @@ it('asks once for the enqueues of one tick, and keeps their order', async () => 
   expect(inQueue.reverse().map((json) => JSON.parse(json).jid)).toEqual(jids.flat());
 });
 
+it('close() waits for an enqueue that is still asking for the location', async () => {
+  const { pillion, jobs } = setUp({ dataConsistency: 'sticky' });
+  void jobs.performAsync();
+  await pillion.close();
+  expect(await queued()).toHaveProperty('wal_locations');
+});
+
 it.each(['always', undefined])('gives the primary to %s, and records nothing', async (dataConsistency) => {
   const { jobs, run } = setUp({ dataConsistency });
   await jobs.performAsync();

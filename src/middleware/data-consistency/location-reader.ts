@@ -1,11 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { PostgresServer } from '../../database/postgres-server';
 import { describeError, PillionError } from '../../errors';
-import { finishesWithin } from '../../support/promises';
+import { Patience } from '../../support/patience';
+import { deferred } from '../../support/promises';
 import { runOutsideScope } from '../../worker/scope';
 
 // Doing without a location is always safe, so nobody waits long for one.
-const PATIENCE_MS = 1000;
+const PATIENCE_MS = 2000;
 const REST_AFTER_FAILURE_MS = 5000;
 
 /** Reads one server's WAL location, with one query at a time however many ask. */
@@ -43,12 +44,13 @@ export class LocationReader {
 
   private async query(): Promise<string> {
     const { server, source } = this;
-    const rows = server.query<{ location: string }>(source.sql);
-    if (!(await finishesWithin(PATIENCE_MS, rows))) {
-      throw new PillionError(`PostgreSQL at ${server.address} did not answer within ${PATIENCE_MS} ms`);
-    }
-    const location = (await rows)[0]?.location;
-    if (location) return location;
+    const { promise: rows, resolve, reject } = deferred<{ location: string }[]>();
+    const patience = new Patience(PATIENCE_MS, () =>
+      reject(new PillionError(`PostgreSQL at ${server.address} did not answer within ${PATIENCE_MS} ms`)),
+    );
+    server.query<{ location: string }>(source.sql).then(resolve, reject);
+    const [row] = await rows.finally(() => patience.cancel());
+    if (row?.location) return row.location;
     throw new PillionError(`PostgreSQL at ${server.address} is not a ${source.role}. Check the database option`);
   }
 }
