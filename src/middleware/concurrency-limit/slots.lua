@@ -2,6 +2,7 @@
 local claims = require('server/fetching/claims')
 local limit = require('middleware/limits/limit')
 local lines = require('middleware/limits/lines')
+local steps = require('redis/steps')
 
 local AUDITED = 2
 local policy = { kind = 'concurrency_limit' }
@@ -10,9 +11,9 @@ local function key(line)
   return 'pillion:slots:' .. line.name
 end
 
-local function free(line, id)
+local function free(line, ...)
   line.running = nil
-  return redis.call('SREM', key(line), id) == 1
+  return redis.call('SREM', key(line), ...) > 0
 end
 
 function policy.room(line)
@@ -41,7 +42,13 @@ local slots = limit(policy)
 -- The undo step of `admit`.
 function slots.give_back(job, name, cap)
   local line = slots.line(name, cap)
-  if free(line, slots.id_of(job)) and not lines.is_empty(line) then lines.advance_soon(line) end
+  if not line.leaving then
+    line.leaving = {}
+    steps.after_batch(function()
+      if free(line, unpack(line.leaving)) and not lines.is_empty(line) then lines.advance_soon(line) end
+    end)
+  end
+  table.insert(line.leaving, slots.id_of(job))
 end
 
 return slots

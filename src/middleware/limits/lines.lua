@@ -17,7 +17,7 @@ local MAX_RELEASED = 200
 local lines = { SWEEP_MS = 1000, FRONT = 500, TICKET = '"pillion_limit":' }
 local known = {}
 -- What this script may still do, in units of about one released job.
-local budget = 300
+local budget = 250
 
 function lines.due_key(kind, worker)
   return 'pillion:limits:' .. kind .. ':' .. worker

@@ -2,7 +2,7 @@ import type { Step, Verdict } from '../../redis/step';
 import type { Acknowledgement } from './acknowledgement';
 
 const MAX_DONE = 2000;
-const MAX_WITH_STEPS = 250;
+const MAX_WITH_STEPS = 100;
 const MAX_CHARACTERS = 2_000_000;
 
 export interface PendingAcknowledgement {
