@@ -3,6 +3,7 @@ import { createProbe, limitHelpers, range } from '../limits/support';
 
 const redis = useRedis();
 const { serve, push, expectHeld, expectNoKeys } = limitHelpers(redis);
+const DUE = 'pillion:limits:concurrency_limit:SpecWorker';
 const STUCK = 'pillion:stuck:concurrency_limit:SpecWorker';
 
 /** Job 0 has finished, job 1 is released to a paused queue, and the others are held. */
@@ -18,7 +19,7 @@ async function releaseIntoPausedQueue(count = 4, options = {}) {
 }
 
 /** Makes every line look as if nobody had swept it for an hour. */
-const neglect = () => redis.client.zincrby('pillion:limits:concurrency_limit:SpecWorker', -3_600_000, 'SpecWorker');
+const neglect = () => redis.client.zincrby(DUE, -3_600_000, 'SpecWorker');
 
 describe('a released job that does not run', () => {
   it.each([
@@ -68,15 +69,17 @@ describe('a released job that does not run', () => {
     await expectNoKeys();
   });
 
-  it('keeps its turn while it waits in its queue, and gives it up after 30 s there', async () => {
-    const { probe, pillion, resume } = await releaseIntoPausedQueue();
-    await eventually(async () => {
-      const left = await redis.client.pttl(STUCK);
-      return left > 0 && left < 597_500;
-    });
+  it('keeps its turn while it waits in its queue, until it has held up another queue for 30 s', async () => {
+    const { probe, pillion, resume } = await releaseIntoPausedQueue(3, { queues: ['pillion', 'other'] });
+    const age = () => redis.client.pexpire(STUCK, 560_000);
+    const nextSweep = () => redis.client.zscore(DUE, 'SpecWorker');
+    await eventually(async () => (await age()) === 1);
+    const before = await nextSweep();
+    await eventually(async () => (await nextSweep()) !== before);
     expect(await redis.client.llen('queue:pillion')).toBe(1);
-    await redis.client.pexpire(STUCK, 560_000);
-    await expectHeld(pillion, 1);
+
+    await probe.Worker.via(pillion).set({ queue: 'other' }).performAsync(3);
+    await eventually(() => age().then(() => probe.started.includes(3)));
     await resume();
     await eventually(() => expect(probe.started.toSorted((a, b) => a - b)).toEqual(range(4)));
     await expectNoKeys();

@@ -55,9 +55,9 @@ export class Cap implements Limit {
       const [declared, isStrained] = await Promise.all([this.readDeclared(), this.readStrain()]);
       this.set(
         declared,
-        this.options.adaptive && declared > 0 ? await this.owner.adapt(declared, isStrained) : declared,
+        this.options.adaptive && declared > 0 ? await this.owner.adapt(declared, isStrained ?? true) : declared,
       );
-      this.isFailing = false;
+      this.isFailing = isStrained === undefined;
     } catch (error) {
       this.owner.onError(error);
       this.isFailing = true;
@@ -77,14 +77,14 @@ export class Cap implements Limit {
     return value === 0 || value >= UNLIMITED ? 0 : Math.max(Math.floor(value), 1);
   }
 
-  /** A health check that fails or hangs is itself a sign of strain. */
-  private async readStrain(): Promise<boolean> {
+  /** Undefined if the health check fails or hangs, which is itself a sign of strain. */
+  private async readStrain(): Promise<boolean | undefined> {
     const { adaptive } = this.options;
     try {
       return adaptive !== undefined && Boolean(await this.answerOf('isStrained', adaptive.isStrained));
     } catch (error) {
       this.owner.onError(error);
-      return true;
+      return undefined;
     }
   }
 

@@ -1,5 +1,7 @@
 -- Finds released jobs that will not arrive. `pillion:stuck:<kind>:<name>` has the rank of the line's oldest
 -- reservation, and its time to live tells for how long that has been so.
+local entries = require('middleware/holds/entries')
+local holds = require('middleware/holds/holds')
 local lines = require('middleware/limits/lines')
 local queues = require('redis/queues')
 
@@ -25,11 +27,19 @@ local function may_be_queued(entry)
   return type(first) == 'string' and (first:find(lines.TICKET, 1, true) or lines.find_in_queue(entry))
 end
 
+-- Whether the first or the last held job goes to another queue. In the same queue they could only pass this one.
+local function blocks_another_queue(line, entry)
+  for _, position in ipairs({ 0, -1 }) do
+    local member = redis.call('ZRANGE', holds.key(line.kind, line.name), position, position)[1]
+    if member and entries.from_member(member).queue ~= entry.queue then return true end
+  end
+end
+
 function reservations.drop_stale(line)
   local oldest = lines.reservation(line, 0)
   local stuck_ms = oldest and stuck_for(line, oldest) or 0
   if stuck_ms < MISSING_MS then return end
-  if stuck_ms >= QUEUED_MS then return redis.call('DEL', line.released, 'pillion:stuck:' .. line.id) end
+  if stuck_ms >= QUEUED_MS and blocks_another_queue(line, oldest) then return redis.call('DEL', line.released) end
   for _ = 1, MAX_CHECKS do
     if not oldest or may_be_queued(oldest) then return end
     lines.drop_reservation(line, oldest.rank)
