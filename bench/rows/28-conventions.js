@@ -1,0 +1,14 @@
+const { PLAIN_DRAIN, timesSidekiq } = require('../harness/entries');
+
+module.exports = {
+  title: 'Drain, deduplication, a limit that is not reached and an organization',
+  entries: {
+    pillion: {
+      ...PLAIN_DRAIN,
+      context: { organizationId: 7 },
+      workerOptions: { deduplicate: 'until_executed', concurrencyLimit: 1000 },
+    },
+    sidekiq: PLAIN_DRAIN,
+  },
+  targets: [timesSidekiq(3)],
+};
