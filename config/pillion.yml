@@ -17,6 +17,21 @@ timeout: 25
 #   - [critical, 2]
 #   - pillion
 
+# The first rule that matches a worker decides its queue. Processes that only enqueue read this key too.
+# routing_rules:
+#   - ['worker_resources=cpu_bound', cpu_bound]
+#   - ['urgency=high', critical]
+
+# For `pillion cluster`: the queues of each process.
+# queue_groups:
+#   - cpu_bound
+#   - [critical, critical, pillion]
+
+# For `pillion check`.
+# feature_categories: [projects, billing]
+# check_exceptions:
+#   idempotent: [Billing::ChargeWorker]
+
 # A capsule serves other queues with slots of its own.
 # capsules:
 #   one_at_a_time:

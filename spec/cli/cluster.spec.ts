@@ -67,6 +67,7 @@ test("--dry-run shows the config file's groups and what they leave out, without 
 test.each([
   [['critical,2'], 'Repeat a queue to give it weight'],
   [['a,,b'], 'has an empty name'],
+  [['node_modules', 'w.mjs'], "Quote it: '*'"],
   [['-n', '1000'], 'the limit is 512'],
 ])('refuses %j', async (args, message) => {
   const cluster = supervise(redis.url, ['cluster', ...args]);
@@ -94,8 +95,9 @@ describe('a child that dies', () => {
     expect(cluster.logs.flatMap((line) => line.restart_in_s ?? [])).toEqual([0, 1]);
   });
 
-  test('has its job taken over by a sibling, even when no new child can start', async () => {
-    const cluster = await startCluster(['-n', '2']);
+  test('has its job taken over by a sibling, with its slot, even when no new child can start', async () => {
+    const limited = workersFile().replace('"name":"Held"', '$&, concurrencyLimit: () => 1');
+    const cluster = await startCluster(['-n', '2'], { 'w.mjs': limited });
     await push(redis.client, 'Held', 1);
     const { pid } = await cluster.nth('holding', 1);
     cluster.write({ 'w.mjs': 'not JavaScript' });
@@ -127,7 +129,8 @@ describe('HUP', () => {
 
     await cluster.waitForLog('Cluster restarted');
     expect(await cluster.nth('holding', 2)).toMatchObject({ version: 2, crashes: 0 });
-    const steps = cluster.logs.flatMap(({ message }) => /^Pillion (started|stopped)$/.exec(message)?.[1] ?? []);
+    const inOrder = cluster.logs.toSorted((a, b) => Date.parse(a.time) - Date.parse(b.time));
+    const steps = inOrder.flatMap(({ message }) => /^Pillion (started|stopped)$/.exec(message)?.[1] ?? []);
     expect(steps.slice(2)).toEqual(['started', 'stopped', 'started', 'stopped']);
   });
 

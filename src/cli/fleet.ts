@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { PillionError } from '../errors';
 import type { Pillion } from '../pillion';
 import { type CapsulePlan, planCapsules } from '../server/queue-plan';
@@ -18,6 +19,7 @@ export function queueGroups(pillion: Pillion, given: readonly string[]): QueueGr
   const refuse = (why: string) => {
     throw new PillionError(why);
   };
+  if (isExpandedStar(given)) refuse("The shell has replaced * with the names of files. Quote it: '*'");
   return names.length > 0 ? names.map((name) => ({ name, queues: parseQueueGroup(name, refuse) })) : [{}];
 }
 
@@ -35,4 +37,10 @@ export function capsulesOf(pillion: Pillion, group: QueueGroup): CapsulePlan[] {
 
 export function servedQueues(pillion: Pillion, groups: readonly QueueGroup[]): Set<string> {
   return new Set(groups.flatMap((group) => capsulesOf(pillion, group)).flatMap(({ queues }) => queues));
+}
+
+function isExpandedStar(words: readonly string[]): boolean {
+  if (words.length < 2) return false;
+  const files = readdirSync('.').filter((name) => !name.startsWith('.'));
+  return files.length > 1 && files.every((name) => words.includes(name));
 }
