@@ -1,11 +1,10 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { listDeliveries } from './deliveries';
+import { until } from './until';
 
 const EXPECTED = 5;
 
 async function report() {
-  const signal = AbortSignal.timeout(50_000);
-  while ((await listDeliveries()).length < EXPECTED) await sleep(100, undefined, { signal });
+  await until(async () => (await listDeliveries()).length >= EXPECTED);
   console.log(['\nThe jobs wrote these rows to PostgreSQL:', ...(await listDeliveries())].join('\n  '));
 }
 

@@ -20,12 +20,15 @@ async function play(env) {
 
   console.log('\n2. "pillion -r ./workers.ts" runs them, and retries the one that fails.\n');
   const pillion = startNode([path.join(__dirname, '../../bin/pillion.js'), '-r', './workers.ts'], env);
-  const report = startNode(['--import', 'tsx', 'report.ts'], env);
+  let script;
   try {
-    await Promise.race([report.succeeded, pillion.succeeded]);
-    console.log('\n3. TERM stops the process.\n');
+    for (const file of ['report.ts', 'maintenance.ts']) {
+      script = startNode(['--import', 'tsx', file], env);
+      await Promise.race([script.succeeded, pillion.succeeded]);
+    }
+    console.log('\n7. TERM stops the process.\n');
   } finally {
-    report.child.kill();
+    script.child.kill();
     pillion.child.kill();
   }
   await pillion.succeeded;

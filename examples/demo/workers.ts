@@ -1,5 +1,8 @@
-import { ApplicationWorker, worker } from 'pillion';
+import { ApplicationWorker, Current, on, worker } from 'pillion';
 import { recordDelivery } from './deliveries';
+import { createOrganizations } from './organizations';
+
+on('startup', createOrganizations);
 
 @worker({
   name: 'Demo::WelcomeWorker',
@@ -30,5 +33,14 @@ export class ReceiptWorker extends ApplicationWorker {
   async perform(orderId: number) {
     if (gatewayFailures-- > 0) throw new Error('The payment gateway timed out');
     await recordDelivery(`Receipt for order ${orderId}`);
+  }
+}
+
+@worker({ name: 'Demo::InvoiceWorker', featureCategory: 'billing', urgency: 'low', idempotent: true })
+export class InvoiceWorker extends ApplicationWorker {
+  // It knows nothing of maintenance: while its organization is in that state, it is not called.
+  async perform(invoice: number) {
+    const organization = await Current.organization<{ name: string }>();
+    await recordDelivery(`Invoice ${invoice} of ${organization?.name}`);
   }
 }
