@@ -1,0 +1,16 @@
+const { PLAIN_DRAIN, timesSidekiq } = require('../harness/entries');
+
+module.exports = {
+  title: 'Drain with deduplication, a limit that is not reached and an organization',
+  entries: {
+    pillion: {
+      ...PLAIN_DRAIN,
+      scenario: 'organizations',
+      measure: 'drainBeside',
+      organizations: 10,
+      workerOptions: { deduplicate: 'until_executing', concurrencyLimit: 1000 },
+    },
+    sidekiq: PLAIN_DRAIN,
+  },
+  targets: [timesSidekiq(3)],
+};
