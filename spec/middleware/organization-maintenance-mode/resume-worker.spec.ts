@@ -1,6 +1,7 @@
 import { QueueManager } from '../../../src/middleware/organization-maintenance-mode/queue-manager';
 import { ResumeWorker } from '../../../src/middleware/organization-maintenance-mode/resume-worker';
 import { eventually } from '../../support';
+import { createGate, defineWorker } from '../../support/instance';
 import {
   BUFFER_INDEX,
   bufferKey,
@@ -123,4 +124,41 @@ test('a process that stops leaves its drain to another at once', async () => {
   await buffered(7, 49);
   await slow.close();
   expect(await redis.client.exists('pillion:maintenance:lease:7')).toBe(0);
+});
+
+test('limits apply to resumed jobs', async () => {
+  const seen = { running: 0, most: 0, done: 0 };
+  const Limited = defineWorker(
+    async () => {
+      seen.most = Math.max(seen.most, ++seen.running);
+      await redis.client.ping();
+      seen.running--;
+      seen.done++;
+    },
+    { concurrencyLimit: 2 },
+  );
+  await fillBuffer(7, jobs(40));
+  await instance({ workers: [Limited], concurrency: 10 }).start();
+
+  await eventually(() => seen.done === 40);
+  expect(seen.most).toBeLessThanOrEqual(2);
+});
+
+test('jobs that a limit held are buffered when their turn comes, and leave its slot to other organizations', async () => {
+  const { open, opened } = createGate();
+  const ran = [];
+  const Limited = defineWorker((n) => (ran.push(n), opened), { concurrencyLimit: 1 });
+  const pillion = instance({ workers: [Limited] });
+  await serve(pillion);
+  for (const n of [0, 1, 2]) await pillion.enqueue(7, n, Limited);
+  await pillion.enqueue(8, 'other', Limited);
+  await eventually(async () => (await redis.client.zcard('pillion:held:concurrency_limit:SpecWorker')) === 3);
+  await pillion.maintenance.start(7);
+  await pillion.maintenance.confirm(7);
+  open();
+
+  await buffered(7, 2);
+  await eventually(() => expect(ran).toEqual([0, 'other']));
+  await pillion.maintenance.finish(7);
+  await eventually(() => expect(ran).toEqual([0, 'other', 1, 2]));
 });

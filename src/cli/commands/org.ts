@@ -90,7 +90,8 @@ function waitOptions(flags: WaitFlags): WaitOptions {
 
 function announce(id: string, { clear, ignored }: AllClear): void {
   for (const { identity, detail } of ignored) say(`Ignored: ${identity} ${detail}.`);
-  if (clear.length + ignored.length === 0) say('No process is running on this Redis.');
+  if (clear.length + ignored.length === 0)
+    say('No process is running on this Redis. If some should be, check REDIS_URL.');
   say(
     `All clear: organization ${id} is in maintenance, and no job of it runs. Processes that confirm: ${clear.length}.`,
   );
