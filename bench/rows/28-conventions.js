@@ -5,7 +5,9 @@ module.exports = {
   entries: {
     pillion: {
       ...PLAIN_DRAIN,
-      context: { organizationId: 7 },
+      scenario: 'organizations',
+      measure: 'drainBeside',
+      organizations: 1,
       workerOptions: { deduplicate: 'until_executed', concurrencyLimit: 1000 },
     },
     sidekiq: PLAIN_DRAIN,
