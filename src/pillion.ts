@@ -36,10 +36,13 @@ const ENQUEUE_SILENCE_MS = 2000;
 
 /** One Redis, with its settings, middleware and handlers. Instances share nothing. */
 export class Pillion {
-  readonly clientMiddleware = new Chain<OutgoingJob, ClientMiddleware>();
-  readonly serverMiddleware = new Chain<Job, ServerMiddleware>();
+  readonly clientMiddleware = new Chain<OutgoingJob, ClientMiddleware>(() => defaultClientMiddleware(this));
+  readonly serverMiddleware = new Chain<Job, ServerMiddleware>(() => defaultServerMiddleware(this));
   readonly handlers = new Handlers();
-  readonly metrics = new Metrics((error) => void this.reportError(error));
+  readonly metrics: Metrics = new Metrics(
+    (error) => void this.reportError(error),
+    () => [this.clientMiddleware.entries, this.serverMiddleware.entries],
+  );
   /** For commands other than enqueues. */
   readonly redis = new Connection(() => this.redisAddress);
   readonly database = new Database(() => this.settings.current.database);
@@ -71,8 +74,6 @@ export class Pillion {
       this.producer,
       (error) => void this.reportError(error),
     );
-    for (const middleware of defaultClientMiddleware(this)) this.clientMiddleware.add(middleware);
-    for (const middleware of defaultServerMiddleware(this)) this.serverMiddleware.add(middleware);
     settings.onChange(() => {
       this.client.reconsider();
       this.clientMiddleware.reconsider();

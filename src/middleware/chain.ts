@@ -23,18 +23,21 @@ export class Chain<
   J extends { worker: WorkerDefinition },
   M extends Middleware<J> & { received?: unknown; performing?: unknown; settled?: unknown },
 > {
-  private list: readonly M[] = [];
+  private list: readonly M[] | undefined;
   private plans = new WeakMap<WorkerDefinition, Plan<M>>();
   private readonly functionNames = new WeakMap<object, string>();
   private numbered = 0;
   private bypassed: readonly string[] = [];
 
+  /** `defaults` gives the first entries. It is called when the chain is first used. */
+  constructor(private readonly defaults: () => readonly M[]) {}
+
   get entries(): readonly M[] {
-    return this.list;
+    return (this.list ??= this.defaults());
   }
 
   get names(): string[] {
-    return this.list.map(({ name }) => name);
+    return this.entries.map(({ name }) => name);
   }
 
   add(middleware: M | MiddlewareFunction<J>): this {
@@ -54,7 +57,7 @@ export class Chain<
   }
 
   remove(existing: Reference): this {
-    this.list = this.list.toSpliced(this.positionOf(existing, this.list), 1);
+    this.list = this.entries.toSpliced(this.positionOf(existing, this.entries), 1);
     this.reconsider();
     return this;
   }
@@ -107,7 +110,7 @@ export class Chain<
   private planFor(worker: WorkerDefinition): Plan<M> {
     let plan = this.plans.get(worker);
     if (!plan) {
-      const applying = this.list.filter(
+      const applying = this.entries.filter(
         (middleware) => !this.bypassed.includes(middleware.name) && (middleware.appliesTo?.(worker) ?? true),
       );
       plan = {
@@ -126,7 +129,7 @@ export class Chain<
     if (typeof middleware?.name !== 'string') {
       throw new PillionError(`A middleware is (job, next) => ... or { name, call(job, next) }, not ${show(given)}.`);
     }
-    const others = this.list.filter(({ name }) => name !== middleware.name);
+    const others = this.entries.filter(({ name }) => name !== middleware.name);
     this.list = others.toSpliced(position(others), 0, middleware);
     this.reconsider();
     return this;

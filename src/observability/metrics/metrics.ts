@@ -21,11 +21,16 @@ export class Metrics {
   private readonly labeller = new JobLabeller();
   private prometheus: Registry | undefined;
 
-  constructor(private readonly onError: (error: unknown) => void) {}
+  /** `loadFeatures` makes the features that have not been needed yet declare their metrics. */
+  constructor(
+    private readonly onError: (error: unknown) => void,
+    private readonly loadFeatures: () => unknown,
+  ) {}
 
   /** A prom-client registry of these metrics, to serve or to merge. prom-client is loaded on first use. */
   get registry(): Registry {
     if (!this.prometheus) {
+      this.loadFeatures();
       this.prometheus = new (require('prom-client') as typeof import('prom-client')).Registry();
       for (const name of this.declared.keys()) this.expose(name);
     }
@@ -59,6 +64,7 @@ export class Metrics {
 
   /** Every metric as plain data, which can be sent to another process. */
   collect(): Promise<Snapshot[]> {
+    this.loadFeatures();
     return Promise.all([...this.declared.values()].map(async (metric) => metric.snapshot()));
   }
 
