@@ -15,11 +15,8 @@ function performBulk(list) {
   return withContext({ organizationId }, () => BenchWorker.performBulk(list));
 }
 
-const client = {
+produce({
   one: (args) => BenchWorker.performAsync(...args),
   bulk: (list) => (publish ? publish(list[0]) : performBulk(list)),
   later: (seconds, args) => BenchWorker.performIn(seconds, ...args),
-};
-
-if (settings.context) withContext(settings.context, () => produce(client));
-else produce(client);
+});

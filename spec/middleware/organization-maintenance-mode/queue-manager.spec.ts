@@ -37,6 +37,15 @@ test('jobs leave in order, in batches of 1,000, and nothing is left behind', asy
   expect(await redis.client.keys('pillion:*')).toEqual([]);
 });
 
+test('with job logs off, a batch is logged in one line, and every job is still counted', async () => {
+  await fillBuffer(7, jobs(0, 3));
+  const pillion = instance({ logJobs: false });
+  await drain(new QueueManager(pillion));
+
+  expect(pillion.logged('resumed')).toMatchObject([{ gl_organization_id: 7, jobs: 3 }]);
+  expect(await pillion.metrics.registry.metrics()).toContain('{worker="SpecWorker",action="resumed"} 3');
+});
+
 test('a batch of large jobs ends at about a megabyte', async () => {
   await fillBuffer(
     7,
@@ -62,21 +71,26 @@ test('jobs of several workers return to their own queues, each in order, known h
   expect((await redis.client.smembers('queues')).sort()).toEqual(queues);
 });
 
-test('Resume keeps every field byte for byte, and adds the flag and a new enqueued_at', async () => {
-  const fields =
-    '"class":"SpecWorker","queue":"pillion","args":[9223372036854775807,1.0,[],{"enqueued_at":1}],"jid":"abc",' +
-    '"meta.user":"ada","correlation_id":"c1","wal_locations":{"main":"0/16B3748"},"compressed":true,' +
-    '"original_job_size_bytes":123456,"retry_count":3,"created_at":1700000000.5,"unknown":{"é":[]}';
-  await fillBuffer(7, [`{${fields},"enqueued_at":1700000000.5}`]);
-  await drain(new QueueManager(instance()));
+const ENDINGS = ['}', '}\n', ',"enqueued_at":1700000000.5}'];
 
-  const [entry] = await queued();
-  expect(entry.slice(1, fields.length + 1)).toBe(fields);
-  expect(entry.slice(fields.length + 1)).toMatch(
-    /^,"enqueued_at":\d+\.\d+,"organization_maintenance_mode_resume":true}$/,
-  );
-  expect(JSON.parse(entry).enqueued_at).toBeGreaterThan(Date.now() / 1000 - 60);
-});
+test.each(ENDINGS)(
+  'Resume keeps every field byte for byte, and adds the flag and a new enqueued_at: %j',
+  async (ending) => {
+    const fields =
+      '"class":"SpecWorker","queue":"pillion","args":[9223372036854775807,1.0,[],{"enqueued_at":1}],"jid":"abc",' +
+      '"meta.user":"ada","correlation_id":"c1","wal_locations":{"main":"0/16B3748"},"compressed":true,' +
+      '"original_job_size_bytes":123456,"retry_count":3,"created_at":1700000000.5,"unknown":{"é":[]}';
+    await fillBuffer(7, [`{${fields}${ending}`]);
+    await drain(new QueueManager(instance()));
+
+    const [entry] = await queued();
+    expect(entry.slice(1, fields.length + 1)).toBe(fields);
+    expect(entry.slice(fields.length + 1)).toMatch(
+      /^,"enqueued_at":\d+\.\d+,"organization_maintenance_mode_resume":true}$/,
+    );
+    expect(JSON.parse(entry).enqueued_at).toBeGreaterThan(Date.now() / 1000 - 60);
+  },
+);
 
 test('no other client middleware can restamp or cancel a resumed job', async () => {
   const pillion = instance();

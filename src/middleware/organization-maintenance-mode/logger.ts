@@ -44,6 +44,17 @@ export class OrganizationMaintenanceModeLogger {
     logger.info(line, `${payload.class} JID-${jid}: ${action}: maintenance of organization ${id}`);
   }
 
+  /** With job logs off, a batch gets one line: a buffer can hold millions. */
+  resumed(id: string, jobs: readonly { payload: Payload; queue: string }[]): void {
+    if (this.pillion.settings.current.logJobs) {
+      for (const { payload, queue } of jobs) this.log('resumed', id, payload, queue);
+    } else if (jobs.length > 0) {
+      for (const { payload } of jobs) this.seriesOf(payload.class, 'resumed').inc();
+      const line = { gl_organization_id: this.loggableId(id), action: 'resumed', jobs: jobs.length };
+      this.pillion.logger.info(line, `Resumed ${jobs.length} jobs of organization ${id}`);
+    }
+  }
+
   dropped(id: string, jobs: number): void {
     this.droppedJobs.series({}).inc(jobs);
     this.pillion.logger.warn(

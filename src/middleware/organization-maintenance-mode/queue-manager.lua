@@ -55,11 +55,16 @@ function actions.peek(id, holder, lease_ms, count)
   return batch
 end
 
--- Exchanges what `peek` gave, known by its first and last entry, for the jobs in ARGV[6..]: a queue and a payload each.
+-- Exchanges what `peek` gave, known by its first and last entry, for as many jobs: their queues as a JSON list, and
+-- their payloads parted by NUL.
 -- Returns nil if the lease or the entries are gone, or else { jobs left, errors, queues that took nothing }.
-function actions.commit(id, holder, first, last)
+function actions.commit(id, holder, first, last, queue_list, payloads)
   local key, lease, entries, blocked = buffers.key(id), lease_key(id), {}, {}
-  for i = 6, #ARGV, 2 do entries[#entries + 1] = { queue = ARGV[i], payload = ARGV[i + 1] } end
+  local start = 1
+  for i, queue in ipairs(cjson.decode(queue_list)) do
+    local stop = payloads:find('\0', start, true) or #payloads + 1
+    entries[i], start = { queue = queue, payload = payloads:sub(start, stop - 1) }, stop + 1
+  end
   if redis.call('HGET', lease, 'holder') ~= holder then return nil end
   if redis.call('LINDEX', key, 0) ~= first or redis.call('LINDEX', key, #entries - 1) ~= last then return nil end
 
@@ -75,9 +80,9 @@ function actions.unlock(id, holder)
   if redis.call('HGET', lease_key(id), 'holder') == holder then redis.call('DEL', lease_key(id)) end
 end
 
-function actions.renew()
-  for i = 2, #ARGV do
-    if not buffers.renew(ARGV[i]) then holds.tidy(buffers.KIND, ARGV[i]) end
+function actions.renew(...)
+  for _, id in ipairs({ ... }) do
+    if not buffers.renew(id) then holds.tidy(buffers.KIND, id) end
   end
 end
 
@@ -125,4 +130,4 @@ function actions.restore(id, holder, lease_ms)
 end
 
 memory.allow_moves()
-return actions[ARGV[1]](unpack(ARGV, 2, 5))
+return actions[ARGV[1]](unpack(ARGV, 2))

@@ -21,6 +21,8 @@ const DEFAULT_QUEUE = 'default';
 /** An entry of a buffer, made ready for where it goes. */
 type Outgoing = { queue: string; json: string } & ({ payload: Payload } | { error: InvalidPayloadError });
 
+type CommitReply = [left: number, errors: string[], blockedQueues: string[]] | null;
+
 export interface BatchResult {
   /** How many entries left the buffer. */
   moved: number;
@@ -62,18 +64,19 @@ export class QueueManager {
     if (!entries?.length) return { moved: 0, hasMore: false };
 
     const resume = this.pillion.clientMiddleware.entries.find((middleware) => middleware instanceof Resume);
-    const jobs = entries.map((entry) => prepare(entry, resume));
-    const args = ['commit', id, this.holder, entries[0]!, entries.at(-1)!];
-    for (const { queue, json } of jobs) args.push(queue, json);
-    const reply = await this.redis.run((redis) => script.run<[number, string[], string[]] | null>(redis, args));
+    const restore = resume?.restorer();
+    const jobs = entries.map((entry) => prepare(entry, restore));
+    // In two arguments, because ioredis spends more on each than all the rest costs. JSON never holds a raw NUL.
+    const batch = [JSON.stringify(jobs.map(({ queue }) => queue)), jobs.map(({ json }) => json).join('\0')];
+    const ends = [entries[0]!, entries.at(-1)!];
+    const reply = await this.redis.script<CommitReply>(script, 'commit', id, this.holder, ...ends, ...batch);
     if (!reply) return { moved: 0, hasMore: true };
 
     const [left, errors, blockedQueues] = reply;
     const moved = jobs.filter(({ queue }) => !blockedQueues.includes(queue));
-    for (const job of moved) {
-      if ('payload' in job) this.logger.log('resumed', id, job.payload, job.queue);
-      else void this.pillion.reportError(buriedError(id, job.error));
-    }
+    const resumed = moved.filter((job) => 'payload' in job);
+    this.logger.resumed(id, resumed);
+    for (const job of moved) if ('error' in job) void this.pillion.reportError(buriedError(id, job.error));
     // The lease is kept, so that no other process spins on the same queue.
     if (moved.length === 0) throw new PillionError(errors.join('. '));
     return { moved: moved.length, hasMore: left > 0 };
@@ -105,12 +108,12 @@ export class QueueManager {
   }
 }
 
-function prepare(entry: Buffer, resume: Resume | undefined): Outgoing {
+function prepare(entry: Buffer, restore: ReturnType<Resume['restorer']> | undefined): Outgoing {
   try {
     const payload = decodePayload(entry);
     const queue = typeof payload.queue === 'string' && payload.queue !== '' ? payload.queue : DEFAULT_QUEUE;
     const buffered = entry.toString();
-    return { queue, json: resume ? resume.restore(buffered) : buffered, payload };
+    return { queue: queue.toWellFormed(), json: restore?.(buffered, payload) ?? buffered, payload };
   } catch (error) {
     if (!(error instanceof InvalidPayloadError)) throw error;
     return { queue: TO_DEAD, json: wrapInvalidEntry(entry, DEFAULT_QUEUE, error), error };

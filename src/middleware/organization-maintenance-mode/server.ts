@@ -74,8 +74,7 @@ export class Server implements ServerMiddleware {
     if (action === 'filtered') return next();
     // Its schedule brings it back. Buffered, every missed tick would run at once.
     if (action === 'skipped') return job.skip(action);
-    job.keep({ queue: job.queue, [BUFFERED_AT]: writeTimestamp(Date.now()) });
-    job.hold(new Step(buffersLua, 'add', [id]), action);
+    buffer(job, id);
   }
 
   /** Jobs follow the current settings, so the background work must too, or what is buffered would never be resumed. */
@@ -90,4 +89,12 @@ export class Server implements ServerMiddleware {
       this.processes.set(process, source && new Duties(process, source, this.unattributed));
     }
   }
+}
+
+function buffer(job: Job, id: string): void {
+  const { enqueued_at } = job.payload;
+  job.keep({ queue: job.queue, enqueued_at: undefined, [BUFFERED_AT]: writeTimestamp(Date.now()) });
+  // It is not stored, since Resume writes a new one, but the job's log line still tells how long it queued.
+  job.payload.enqueued_at = enqueued_at;
+  job.hold(new Step(buffersLua, 'add', [id]), 'buffered');
 }
