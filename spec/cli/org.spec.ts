@@ -73,9 +73,13 @@ test('without the options, it says how to give them', async () => {
 });
 
 test('a process that does not enforce makes the wait fail, unless it is ignored', async () => {
-  await setState(7, MAINTENANCE);
+  await setState(7, INITIALIZATION);
   const { identity } = await instance({ organizations: false }).start();
-  expect(await org('wait', '7')).toMatchObject({ code: 1, stderr: expect.stringContaining(identity) });
+  // A flag of the wait implies --wait.
+  expect(await org('confirm', '7', '--timeout', '30')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(identity),
+  });
   expect(await org('wait', '7', '--ignore', identity)).toMatchObject({
     code: 0,
     stdout: expect.stringContaining(`Ignored: ${identity} does not enforce`),

@@ -67,6 +67,8 @@ export class PostgresServer {
     try {
       client = await pool.connect();
       await client.on('notification', onNotification).query(`LISTEN ${client.escapeIdentifier(channel)}`);
+      // Missing from pg's types. Listening must not keep the process alive.
+      (client as PoolClient & { unref(): void }).unref();
       client.once('error', close).once('end', onEnd);
       return close;
     } catch (error) {

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { PillionError } from '../../errors';
 import type { AllClear, WaitOptions } from '../../middleware/organization-maintenance-mode/all-clear';
 import { printable } from '../../support/printable';
@@ -42,11 +42,17 @@ export function define(command: Command): void {
 }
 
 function addWaitFlags(command: Command): Command {
-  return command
-    .option('-t, --timeout <seconds>', 'how long to wait (default: 300)', seconds)
-    .option('--ignore <process>', 'let this host, host:pid or identity be silent or not enforce', repeated(String))
-    .option('--ignore-silent', 'go on without processes that do not answer in 10 seconds')
-    .option('--ignore-unenforced', 'go on without processes that do not enforce maintenance');
+  const options = [
+    new Option('-t, --timeout <seconds>', 'how long to wait (default: 300)').argParser(seconds),
+    new Option('--ignore <process>', 'let this host, host:pid or identity be silent or not enforce').argParser(
+      repeated(String),
+    ),
+    new Option('--ignore-silent', 'go on without processes that do not answer in 10 seconds'),
+    new Option('--ignore-unenforced', 'go on without processes that do not enforce maintenance'),
+  ];
+  // Otherwise `confirm --timeout 60` would return at once, and pass for an all-clear.
+  for (const option of options) command.addOption(option.implies({ wait: true }));
+  return command;
 }
 
 async function load(flags: ApplicationFlags) {
@@ -70,22 +76,18 @@ async function move(name: keyof typeof OUTCOMES, id: string, flags: ApplicationF
 }
 
 async function confirm(id: string, flags: WaitFlags & { wait?: boolean }): Promise<void> {
+  if (!flags.wait) return move('confirm', id, flags);
   const { maintenance } = await load(flags);
-  const allClear = await maintenance.confirm(id, flags.wait ? { wait: true, ...waitOptions(flags) } : ownFlags(flags));
-  if (allClear) announce(id, allClear);
-  else say(`Organization ${id} ${OUTCOMES.confirm}.`);
+  announce(id, (await maintenance.confirm(id, { wait: true, ...waitOptions(flags) }))!);
 }
 
 async function wait(id: string, flags: WaitFlags): Promise<void> {
   announce(id, await (await load(flags)).maintenance.wait(id, waitOptions(flags)));
 }
 
-function ownFlags({ timeout, ignore, ignoreSilent, ignoreUnenforced }: WaitFlags): WaitOptions {
-  return { timeout, ignore, ignoreSilent, ignoreUnenforced };
-}
-
-function waitOptions(flags: WaitFlags): WaitOptions {
-  return { ...ownFlags(flags), onProgress: (processes) => console.error(describeProgress(processes)) };
+function waitOptions({ timeout, ignore, ignoreSilent, ignoreUnenforced }: WaitFlags): WaitOptions {
+  const onProgress: WaitOptions['onProgress'] = (processes) => console.error(describeProgress(processes));
+  return { timeout, ignore, ignoreSilent, ignoreUnenforced, onProgress };
 }
 
 function announce(id: string, { clear, ignored }: AllClear): void {
