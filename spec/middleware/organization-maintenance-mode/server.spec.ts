@@ -150,7 +150,7 @@ test.each(['refuse', 'halfOpen'] as const)(
   'while Postgres cannot be read (%s), a job waits and spends no retry, and jobs with no organization carry on',
   async (fault) => {
     const proxy = await startProxy(postgres.port);
-    await proxy[fault]();
+    await Promise.resolve(proxy[fault]());
     const pillion = instance({ database: { url: postgres.url.replace(`:${postgres.port}`, `:${proxy.port}`) } });
     for (let n = 0; n < 20; n++) await pillion.enqueue(7, n);
     await pillion.enqueue(undefined, 'none');
