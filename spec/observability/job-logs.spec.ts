@@ -24,7 +24,7 @@ it("logs start and done under GitLab's names, with only the listed arguments", a
     queue_duration_s: expect.any(Number),
   };
   expect(lines).toMatchObject([
-    { ...common, job_status: 'start', message: `SpecWorker JID-${jid}: start` },
+    { ...common, severity: 'DEBUG', job_status: 'start', message: `SpecWorker JID-${jid}: start` },
     { ...common, job_status: 'done', completed_at: iso, message: expect.stringMatching(/: done: [\d.]+ sec$/) },
   ]);
 });

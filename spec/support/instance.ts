@@ -7,7 +7,7 @@ import type { LogLine } from './processes';
 export function createInstance(options: Options) {
   const logs: LogLine[] = [];
   const logger = pino(
-    { messageKey: 'message', formatters: { level: (label) => ({ severity: label.toUpperCase() }) } },
+    { level: 'debug', messageKey: 'message', formatters: { level: (label) => ({ severity: label.toUpperCase() }) } },
     { write: (line) => logs.push(JSON.parse(line)) },
   );
   const pillion = new Pillion({ logger, timeout: 1, ...options });

@@ -8,18 +8,18 @@ import { loggableArguments } from './loggable-arguments';
 import { errorFields } from './logging';
 import { missedUrgencyTarget, urgencyTarget } from './urgency';
 
-/** The lines that tell of a job's start and end, under GitLab's field names. */
+/** The line that tells of a job's end, and at `debug` the one for its start, under GitLab's field names. */
 export class JobLogger {
   constructor(private readonly pillion: Pick<Pillion, 'logger' | 'settings'>) {}
 
   start(job: Job): void {
-    if (this.logsRoutine) this.pillion.logger.info(describe(job, 'start'), `${title(job)}: start`);
+    if (this.logsRoutineAt('debug')) this.pillion.logger.debug(describe(job, 'start'), `${title(job)}: start`);
   }
 
   end(job: Job, fate: Fate): void {
     const isUnknownClass = fate.kind === 'deferred' && fate.by === 'unknown_class';
     const isTrouble = isFailure(fate) || isUnknownClass || fate.kind === 'reclaimed';
-    if (!isTrouble && !this.logsRoutine) return;
+    if (!isTrouble && !this.logsRoutineAt('info')) return;
 
     const status = statusOf(fate);
     const line = describe(job, status);
@@ -37,8 +37,8 @@ export class JobLogger {
     );
   }
 
-  private get logsRoutine(): boolean {
-    return this.pillion.settings.current.logJobs && this.pillion.logger.isLevelEnabled('info');
+  private logsRoutineAt(level: 'debug' | 'info'): boolean {
+    return this.pillion.settings.current.logJobs && this.pillion.logger.isLevelEnabled(level);
   }
 }
 
