@@ -1,3 +1,4 @@
+export * as ActiveJob from './active-job/values';
 export type { Enqueuer } from './client/enqueuer';
 export type { OutgoingJob } from './client/outgoing-job';
 export type { RawJob } from './client/raw-push';

@@ -13,6 +13,9 @@ const GEM_SETS = {
   6.5: ['sidekiq:~>6.5.12', 'logger', 'base64', 'concurrent-ruby'],
   7.3: ['sidekiq:~>7.3.9'],
   8: ['sidekiq:~>8.1'],
+  // Active Job from the time of each. Sidekiq 6.5 uses Rails's adapter, and that of 7.3 loads a Rails engine.
+  '6.5-rails': ['sidekiq:~>6.5.12', 'activejob:~>7.1.5'],
+  '7.3-rails': ['sidekiq:~>7.3.9', 'activejob:~>7.2.2', 'railties:~>7.2.2'],
   '8-extras': [
     'sidekiq:~>8.1',
     'sidekiq-cron:~>2.0',

@@ -1,4 +1,5 @@
 import { types } from 'node:util';
+import { refuseReservedKeys } from '../active-job/arguments';
 import { describeError, EnqueueError, PillionError, show } from '../errors';
 import type { Chain } from '../middleware/chain';
 import type { ClientMiddleware } from '../middleware/middleware';
@@ -45,7 +46,7 @@ export class Client {
 
   async enqueue(request: EnqueueRequest, args: readonly unknown[]): Promise<string | null> {
     const { worker } = request;
-    const job = new OutgoingJob(worker, this.fieldsFor(request), encodeArguments(args, worker.name), dueTime(request));
+    const job = new OutgoingJob(worker, this.fieldsFor(request), encodeFor(worker, args), dueTime(request));
     request.prepare?.(job);
     const waits: Promise<unknown>[] = [];
     this.send(job, waits);
@@ -133,9 +134,15 @@ function jidIfEnqueued(job: OutgoingJob): string | null {
   return job.status === 'enqueued' ? job.jid : null;
 }
 
+function encodeFor(worker: WorkerDefinition, args: readonly unknown[]): string {
+  const json = encodeArguments(args, worker.name);
+  if (worker.options.activeJob) refuseReservedKeys(args, worker.name);
+  return json;
+}
+
 function encodeBulkArguments(args: readonly unknown[], worker: WorkerDefinition, index: number): string {
   try {
-    return encodeArguments(args, worker.name);
+    return encodeFor(worker, args);
   } catch (error) {
     throw refusalAt(index, error);
   }

@@ -1,3 +1,4 @@
+import { ActiveJobClient } from '../active-job/client';
 import type { Pillion } from '../pillion';
 import { DataConsistencyClient } from './data-consistency/client';
 import { DuplicateJobsClient } from './duplicate-jobs/client';
@@ -17,6 +18,8 @@ export function defaultClientMiddleware(pillion: Pillion): ClientMiddleware[] {
     // Before DuplicateJobs, so that a dropped duplicate can pass its WAL location to the job that stays.
     new DataConsistencyClient(pillion),
     new DuplicateJobsClient(pillion),
+    // After whatever goes by the job's own class and arguments.
+    new ActiveJobClient(),
     // After everything that reads the arguments.
     new SizeLimiterClient(pillion.settings),
     // Last: it counts what became of the job.
@@ -29,8 +32,9 @@ export function defaultServerMiddleware(pillion: Pillion): ServerMiddleware[] {
   // Loaded only now, so that a process which only enqueues does not pay for it.
   const builtIn = require('./server-side') as typeof import('./server-side');
   return [
-    // First, so that everything sees the real arguments.
+    // These two come first, so that everything sees the real class and arguments.
     new builtIn.SizeLimiterServer(pillion.settings),
+    new builtIn.ActiveJobServer(),
     // Before whatever logs, counts or holds a job by its organization.
     new builtIn.WorkerContextServer(pillion.settings),
     new builtIn.MetricsServer(pillion.metrics),

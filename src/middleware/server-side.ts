@@ -1,4 +1,5 @@
 // The built-in server middleware, gathered so that `default-order.ts` can load it when it is first needed.
+export { ActiveJobServer } from '../active-job/server';
 export { IterationServer } from '../iterable/middleware';
 export { ConcurrencyLimitServer } from './concurrency-limit/server';
 export { CurrentOrganization } from './current-organization/server';

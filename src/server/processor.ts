@@ -1,3 +1,4 @@
+import { jobClassOf } from '../active-job/wrapper';
 import { PillionError } from '../errors';
 import type { Pillion } from '../pillion';
 import { decodePayload, InvalidPayloadError } from '../protocol/payload';
@@ -87,7 +88,8 @@ export class Processor implements CapsuleOwner {
     let job: Job;
     try {
       const payload = decodePayload(claim.entry);
-      job = claim.job = new Job(payload, this.workers.get(payload.class) ?? UNKNOWN_WORKER, claim, this.pillion);
+      const worker = this.workers.get(payload.class) ?? this.workers.get(jobClassOf(payload)) ?? UNKNOWN_WORKER;
+      job = claim.job = new Job(payload, worker, claim, this.pillion);
     } catch (error) {
       return this.bury(
         claim,

@@ -1,5 +1,6 @@
 import { AssertionError } from 'node:assert';
 import { inspect, types } from 'node:util';
+import { deserializeArguments } from '../active-job/arguments';
 import * as is from '../settings/rules';
 import { type ContextValues, fieldFor } from '../worker/context-fields';
 import { decodeJob, definitionOf, jobsOf, type StoredJob, type WorkerReference } from './recorded-job';
@@ -98,9 +99,11 @@ export function oneLine(value: unknown): string {
 
 function matches(stored: StoredJob, expected: ExpectedJob, equals: Equals): boolean {
   const { args, queue, payload } = decodeJob(stored);
+  const isActiveJob = stored.worker.options.activeJob && Array.isArray(expected.args);
+  const expectedArgs = isActiveJob ? deserializeArguments(expected.args!) : expected.args;
   const isNear = (actualMs: number, expectedMs: number) => Math.abs(actualMs - expectedMs) < TOLERANCE_MS;
   return (
-    (expected.args === undefined || equals(args, expected.args)) &&
+    (expectedArgs === undefined || equals(args, expectedArgs)) &&
     (expected.queue === undefined || queue === expected.queue) &&
     (expected.in === undefined || isNear(delayMs(stored), expected.in * 1000)) &&
     (expected.at === undefined || (stored.at !== undefined && isNear(stored.at, expected.at.getTime()))) &&

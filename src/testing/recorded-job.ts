@@ -1,4 +1,5 @@
 import { constants } from 'node:buffer';
+import { unwrap } from '../active-job/wrapper';
 import type { Enqueuer } from '../client/enqueuer';
 import { PillionError, show } from '../errors';
 import { decompressArguments } from '../middleware/size-limiter/compression';
@@ -44,9 +45,10 @@ export interface StoredJob {
 
 export function decodeJob<Args = Json[]>({ json, queue, at }: StoredJob): RecordedJob<Args> {
   const payload = decodePayload(json);
-  const args = decompressArguments(payload, constants.MAX_LENGTH);
+  const seen = { ...payload, args: decompressArguments(payload, constants.MAX_LENGTH) };
+  unwrap(seen);
   const due = at === undefined ? undefined : new Date(at);
-  return { class: payload.class, args: args as Args, queue, jid: payload.jid as string, at: due, payload };
+  return { class: seen.class, args: seen.args as Args, queue, jid: payload.jid as string, at: due, payload };
 }
 
 export function definitionOf(reference: WorkerReference): WorkerDefinition {

@@ -1,3 +1,4 @@
+import { jobClassOf } from '../active-job/wrapper';
 import type { Outbox } from '../client/client';
 import type { OutgoingJob } from '../client/outgoing-job';
 import { PillionError } from '../errors';
@@ -82,7 +83,7 @@ export class Simulation implements Outbox {
 
   private store(job: OutgoingJob): StoredJob {
     const json = job.encode();
-    const name = job.field('class') as string;
+    const name = jobClassOf({ class: job.field('class') as string, wrapped: job.field('wrapped') });
     const isOwn = job.worker.workerClass && job.worker.name === name;
     const worker = isOwn ? job.worker : (registry.find(name) ?? job.worker);
     job.status = 'enqueued';

@@ -59,6 +59,8 @@ export interface SharedOptions extends JobOptions {
   dataConsistency?: DataConsistency;
   /** Whether arguments of 100 kB or more are compressed. Default: yes, unless Ruby runs the job. */
   compress?: boolean;
+  /** Whether its jobs are written as Active Job writes them. A worker runs such jobs with or without this. */
+  activeJob?: boolean;
 }
 
 /** Seconds until the next attempt; `discard` to drop the job; `kill` to send it to `dead`; nothing for the default. */
@@ -123,6 +125,7 @@ const SHARED_RULES: is.Rules<SharedOptions> = {
   deduplicate: DEDUPLICATE_RULE,
   dataConsistency: is.oneOf(...DATA_CONSISTENCIES),
   compress: is.boolean,
+  activeJob: is.boolean,
 };
 
 export const WORKER_RULES: is.Rules<WorkerOptions> = {

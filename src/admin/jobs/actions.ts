@@ -1,3 +1,4 @@
+import { withQueueName } from '../../active-job/wrapper';
 import { PillionError } from '../../errors';
 import { IDEMPOTENCY_KEY, isCookieKey } from '../../middleware/duplicate-jobs/cookie-key';
 import { decompressArgumentsJson } from '../../middleware/size-limiter/compression';
@@ -50,9 +51,10 @@ export function moveJobTo(queue: string, maxArgumentBytes: number): Action {
       ...(isCookieKey(entry.fields[IDEMPOTENCY_KEY]) && { [IDEMPOTENCY_KEY]: undefined }),
       ...(isCompressed && { compressed: undefined, original_job_size_bytes: undefined }),
     });
-    const payload = isCompressed
+    const plain = isCompressed
       ? withFieldJson(edited, 'args', decompressArgumentsJson(entry.fields as Payload, maxArgumentBytes))
       : edited;
+    const payload = entry.fields.wrapped === undefined ? plain : withQueueName(plain, queue);
     return { destination: entry.row.store.shape === 'queue' ? 'queue' : 'stay', queue, payload };
   };
 }

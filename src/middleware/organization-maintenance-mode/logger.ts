@@ -1,3 +1,4 @@
+import { jobClassOf } from '../../active-job/wrapper';
 import type { Counter } from '../../observability/metrics/metrics';
 import type { CounterSeries } from '../../observability/metrics/series';
 import type { Pillion } from '../../pillion';
@@ -27,13 +28,14 @@ export class OrganizationMaintenanceModeLogger {
   }
 
   log(action: Action, id: string, payload: Payload, queue: string): void {
-    this.seriesOf(payload.class, action).inc();
+    const className = jobClassOf(payload);
+    this.seriesOf(className, action).inc();
     const { logger } = this.pillion;
     if (!logger.isLevelEnabled('info')) return;
     const jid = textOnly(payload.jid);
     const bufferedAt = action === 'resumed' ? readTimestamp(payload[BUFFERED_AT]) : undefined;
     const line = {
-      class: payload.class,
+      class: className,
       jid,
       queue,
       correlation_id: textOnly(payload.correlation_id) ?? jid,
@@ -41,7 +43,7 @@ export class OrganizationMaintenanceModeLogger {
       action,
       buffering_duration_s: bufferedAt && Math.max(0, Math.round(Date.now() - bufferedAt)) / 1000,
     };
-    logger.info(line, `${payload.class} JID-${jid}: ${action}: maintenance of organization ${id}`);
+    logger.info(line, `${className} JID-${jid}: ${action}: maintenance of organization ${id}`);
   }
 
   /** With job logs off, a batch gets one line: a buffer can hold millions. */

@@ -1,3 +1,4 @@
+import { jobClassOf } from '../../active-job/wrapper';
 import { show } from '../../errors';
 import { keys } from '../../protocol/keys';
 import { decodePayload, type Payload } from '../../protocol/payload';
@@ -16,7 +17,7 @@ export function watchForStrandedJobs(server: Server): void {
   server.every(SURVEY_MS, async () => {
     for (const queue of await unservedQueues(server)) {
       const oldest = await oldestJob(server, queue);
-      const worker = oldest && server.workers.get(oldest.class);
+      const worker = oldest && server.workers.get(jobClassOf(oldest));
       if (!worker || Date.now() - (readTimestamp(oldest.enqueued_at) ?? 0) < STRANDED_MS) continue;
       const routed = server.pillion.router.routeOf(worker).queue;
       if (routed === queue) continue;
