@@ -1,7 +1,7 @@
 import { checkout, run, startNode } from '../support';
 
 test('the demo compiles', async () => {
-  await expect(run('node_modules/.bin/tsc', { args: ['--project', 'examples'], cwd: checkout })).resolves.toBe('');
+  await expect(run('node_modules/.bin/tsc', { args: ['--project', 'examples/demo'], cwd: checkout })).resolves.toBe('');
 });
 
 test('the demo runs and retries jobs, takes an organization through maintenance, then exits', async () => {

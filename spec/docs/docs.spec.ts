@@ -12,7 +12,9 @@ function pagesIn(folder: string, { recursive = false } = {}) {
 
 const pages = [...pagesIn('.'), ...pagesIn('docs', { recursive: true })];
 
-test.each(pages)('the links of %s resolve', (page) => {
+const readmes = ['examples/shop/README.md', 'examples/nestjs/README.md'];
+
+test.each([...pages, ...readmes])('the links of %s resolve', (page) => {
   expect(brokenLinks(path.join(checkout, page))).toEqual([]);
 });
 

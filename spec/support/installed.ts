@@ -10,24 +10,39 @@ export const INSTALL_TIMEOUT = 420_000;
 const NOT_IN_A_CLONE = new Set(['.cache', '.git', 'dist', 'node_modules']);
 
 /** A copy of the sources. Packing builds, which in the checkout would pull dist/ from under the other specs. */
-export function copyOfSources() {
+export function copyOfSources(root = checkout) {
   const folder = tempFolder();
-  const filter = (source: string) => !NOT_IN_A_CLONE.has(path.relative(checkout, source));
-  fs.cpSync(checkout, folder, { recursive: true, filter });
+  const filter = (source: string) => !NOT_IN_A_CLONE.has(path.relative(root, source));
+  fs.cpSync(root, folder, { recursive: true, filter });
   return folder;
 }
 
 /** Installs the package from `source`, a tarball or a git URL, into a new project in `folder`. */
 export async function install(source: string, folder: string) {
   writeFiles(folder, { 'package.json': { private: true } });
-  await run('npm', { args: ['install', '--prefer-offline', '--no-audit', '--no-fund', source], cwd: folder });
+  await npmInstall(source, folder);
 }
+
+function npmInstall(source: string, cwd: string) {
+  return run('npm', { args: ['install', '--include=dev', '--prefer-offline', '--no-audit', '--no-fund', source], cwd });
+}
+
+/** Copies a folder of examples/, and installs its packages and the packed package as its README says. */
+export async function installExample(name: string) {
+  await installOncePerRun();
+  const folder = copyOfSources(path.join(checkout, 'examples', name));
+  await npmInstall(tarball(), folder);
+  return folder;
+}
+
+const tarball = () => path.join(process.env.SPEC_RUN_FOLDER!, 'pillion.tgz');
 
 async function packAndInstall(folder: string) {
   const cwd = copyOfSources();
   fs.symlinkSync(path.join(checkout, 'node_modules'), path.join(cwd, 'node_modules'));
   const [{ filename }] = JSON.parse(await run('npm', { args: ['pack', '--json', '--silent'], cwd }));
-  await install(path.join(cwd, filename), folder);
+  fs.copyFileSync(path.join(cwd, filename), tarball());
+  await install(tarball(), folder);
 }
 
 /** The first spec file to ask installs, and the others wait for its outcome. */
