@@ -5,6 +5,8 @@ import { keys } from '../protocol/keys';
 import * as is from '../settings/rules';
 import { readActivity } from './activity';
 import { Cron } from './cron';
+import { diagnose } from './doctor/diagnose';
+import type { Finding } from './doctor/finding';
 import { numberFrom } from './foreign';
 import { describeHolds, type HoldSummary } from './holds';
 import { Jobs } from './jobs/jobs';
@@ -104,6 +106,11 @@ export class Admin {
   /** The live processes' workers and every other class that ran, with their figures for the last `minutes`. */
   workers(minutes = 60): Promise<WorkerSummary[]> {
     return listWorkers(this.pillion, minutes);
+  }
+
+  /** What `pillion doctor` reports. */
+  diagnose(): Promise<Finding[]> {
+    return diagnose(this.pillion, this.processes, this.queues);
   }
 
   /** The `count` largest holds, and how many there are. */

@@ -26,7 +26,7 @@ export async function describeHolds(pillion: Pillion, jobs: Jobs, count: number)
     all.slice(0, count).map(async ({ place, kind, name, size }): Promise<HoldSummary> => {
       const [first] = (await jobs.list(place, { count: 1 })).jobs;
       const owner = kind === 'maintenance' ? { organizationId: name } : parseLimitName(name);
-      return { place, kind, ...owner, size, oldestAt: first?.at ?? first?.enqueuedAt ?? first?.createdAt };
+      return { place, kind, ...owner, size, oldestAt: first?.at ?? first?.enqueuedAt };
     }),
   );
   return { holds, total: all.length };

@@ -2,6 +2,7 @@ export type { CronListing } from '../cron/operations';
 export type { OrganizationStatus } from '../middleware/organization-maintenance-mode/status';
 export { Admin, type Period, type Stats } from './admin';
 export type { Cron } from './cron';
+export type { Finding } from './doctor/finding';
 export type { HoldSummary } from './holds';
 export type { Outcome } from './jobs/changer';
 export type { JobDetail, JobFacts, JobSummary } from './jobs/describe';

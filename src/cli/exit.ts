@@ -1,5 +1,5 @@
 import { CommanderError } from 'commander';
-import { describeFailure } from './failure';
+import { describeFailure, ExitError } from './failure';
 
 /** Runs one command and ends the process, since a loaded application may hold timers and connections for ever. */
 export async function runAndExit(command: () => Promise<unknown>): Promise<never> {
@@ -14,7 +14,7 @@ export async function runAndExit(command: () => Promise<unknown>): Promise<never
   } catch (error) {
     // Commander has printed its own help, version or complaint.
     if (!(error instanceof CommanderError)) process.stderr.write(describeFailure(error));
-    process.exitCode = error instanceof CommanderError ? error.exitCode : 1;
+    process.exitCode = error instanceof CommanderError || error instanceof ExitError ? error.exitCode : 1;
   }
   await Promise.all([flush(process.stdout), flush(process.stderr)]);
   process.exit();

@@ -2,6 +2,16 @@ import { inspect } from 'node:util';
 import { PillionError } from '../errors';
 import { printable } from '../support/printable';
 
+/** An expected failure with an exit code of its own. */
+export class ExitError extends PillionError {
+  constructor(
+    message: string,
+    readonly exitCode: number,
+  ) {
+    super(message);
+  }
+}
+
 /** One line for a failure that Pillion expects; the whole error for any other, which is a bug to be found. */
 export function describeFailure(error: unknown): string {
   return `pillion: ${isExpected(error) ? printable(error.message) : printableLines(inspect(error))}\n`;

@@ -1,13 +1,8 @@
 import type { ProcessStanding } from '../middleware/organization-maintenance-mode/roll-call';
 import type { OrganizationStatus } from '../middleware/organization-maintenance-mode/status';
 import { printable } from '../support/printable';
+import { formatAge } from './output';
 import { formatTable } from './table';
-
-const UNITS = [
-  ['d', 86_400],
-  ['h', 3600],
-  ['min', 60],
-] as const;
 
 export function describeStatuses(statuses: readonly OrganizationStatus[]): string {
   if (statuses.length === 0) return 'No organization is in maintenance, and no job is buffered.';
@@ -34,11 +29,5 @@ function toRow({ id, state, enforced, buffered, ageSeconds, resumed, dropped }: 
     resumed !== null && `draining: ${resumed} of ${resumed + buffered} resumed`,
     dropped && `${dropped.jobs} dropped, restorable until ${dropped.restorableUntil.toISOString()}`,
   ];
-  return [id, state, String(buffered), describeAge(ageSeconds), notes.filter(Boolean).join('; ')];
-}
-
-function describeAge(seconds: number | null): string {
-  if (seconds === null) return '-';
-  const [unit, size] = UNITS.find(([, size]) => seconds >= 2 * size) ?? ['s', 1];
-  return `${Math.floor(seconds / size)} ${unit}`;
+  return [id, state, String(buffered), formatAge(ageSeconds), notes.filter(Boolean).join('; ')];
 }

@@ -13,13 +13,32 @@ export interface Subcommand {
  * The process ends when an action's promise settles, with `process.exitCode` if the action set one.
  */
 export const subcommands: Subcommand[] = [
-  { name: 'cluster', summary: 'run and supervise several processes', load: () => import('./commands/cluster.js') },
-  { name: 'routes', summary: 'show where each worker goes', load: () => import('./commands/routes.js') },
+  { name: 'stats', summary: 'show totals and history', load: () => import('./commands/stats.js') },
   {
     name: 'queues',
-    summary: 'write all_queues.yml and sidekiq_queues.yml',
+    summary: 'list, pause and clear queues, and write their files',
     load: () => import('./commands/queues.js'),
   },
+  {
+    name: 'jobs',
+    summary: 'list, search, retry, kill, delete and move jobs',
+    load: () => import('./commands/jobs.js'),
+  },
+  { name: 'processes', summary: 'list, quiet and stop processes', load: () => import('./commands/processes.js') },
+  {
+    name: 'workers',
+    summary: 'show workers with their rates and waiting times',
+    load: () => import('./commands/workers.js'),
+  },
+  { name: 'holds', summary: 'show where limits and maintenance hold jobs', load: () => import('./commands/holds.js') },
+  { name: 'enqueue', summary: 'enqueue a job', load: () => import('./commands/enqueue.js') },
+  {
+    name: 'doctor',
+    summary: 'check connections, settings, queues and the schema',
+    load: () => import('./commands/doctor.js'),
+  },
+  { name: 'cluster', summary: 'run and supervise several processes', load: () => import('./commands/cluster.js') },
+  { name: 'routes', summary: 'show where each worker goes', load: () => import('./commands/routes.js') },
   { name: 'check', summary: 'check the workers against the conventions', load: () => import('./commands/check.js') },
   { name: 'generate', summary: 'write a new worker and its spec', load: () => import('./commands/generate.js') },
   { name: 'org', summary: 'take organizations into and out of maintenance', load: () => import('./commands/org.js') },

@@ -37,7 +37,7 @@ export interface JobSummary extends JobFacts {
   handle: string;
   place: Place;
   queue: string;
-  /** When it is due, when it died, or when a limit held it. */
+  /** When it is due, when it died, or when it was held. */
   at: number | undefined;
 }
 

@@ -1,8 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import { readMember } from '../../middleware/holds/held-jobs';
+import { BUFFERED_AT } from '../../middleware/organization-maintenance-mode/keys';
 import { fieldJson } from '../../protocol/edit-payload';
 import { isPlainObject, type JsonObject } from '../../protocol/json';
 import { InvalidPayloadError, payloadProblem } from '../../protocol/payload';
+import { readTimestamp } from '../../protocol/timestamps';
 import { isOrganizationId, ORGANIZATION_ID } from '../../worker/context-fields';
 import type { Row } from './reader';
 
@@ -56,7 +58,7 @@ export class Entry {
 export class WaitingEntry extends Entry {
   /** The queue that it is in or bound for. */
   readonly queue: string;
-  /** In epoch milliseconds: when it is due, when it died, or when a limit held it. */
+  /** In epoch milliseconds: when it is due, when it died, or when it was held. */
   readonly at: number | undefined;
 
   constructor(readonly row: Row) {
@@ -64,7 +66,8 @@ export class WaitingEntry extends Entry {
     const member = store.hold && store.shape === 'set' ? readMember(stored) : undefined;
     super(member?.entry ?? stored);
     this.queue = store.queue ?? member?.queue ?? (this.text('queue') || 'default');
-    const at = member?.heldAt ?? Number.parseFloat(score) * 1000;
+    const bufferedAt = store.shape === 'buffer' ? readTimestamp(this.fields[BUFFERED_AT]) : undefined;
+    const at = member?.heldAt ?? bufferedAt ?? Number.parseFloat(score) * 1000;
     this.at = Math.abs(at) < 8.64e15 ? at : undefined;
   }
 

@@ -4,8 +4,11 @@ local stores = {}
 
 local BLOCK_BYTES, MAX_BLOCK = 250000, 500
 
+-- A key of the wrong type counts as empty, so that it does not end a search of many places.
 function stores.size(store)
-  return redis.call(store.shape == 'set' and 'ZCARD' or 'LLEN', store.key)
+  local size = redis.pcall(store.shape == 'set' and 'ZCARD' or 'LLEN', store.key)
+  if type(size) == 'table' and not size.err:find('WRONGTYPE') then error(size) end
+  return tonumber(size) or 0
 end
 
 -- The index that list commands take for a position.

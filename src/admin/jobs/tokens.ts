@@ -16,6 +16,11 @@ export function encodeToken({ place, mark, examined }: Token): string {
   return Buffer.from(`${examined ?? ''}|${marked}|${place}`).toString('base64url');
 }
 
+/** Tells a handle from a jid. */
+export function isHandle(text: string): boolean {
+  return FORM.test(Buffer.from(text, 'base64url').toString());
+}
+
 export function decodeToken(text: string, kind: 'handle' | 'cursor'): Token {
   const [, examined, score, offset, bytes, digest, place] = FORM.exec(Buffer.from(text, 'base64url').toString()) ?? [];
   const mark = digest ? { score: score!, offset: Number(offset), bytes: Number(bytes), digest } : undefined;

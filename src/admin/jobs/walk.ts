@@ -22,9 +22,7 @@ export class Walk {
 
   static async start(pillion: Pillion, scope: Scope, matcher: Matcher, cursor?: string): Promise<Walk> {
     const stores = await storesIn(pillion, scope);
-    const sizes = await sizesOf(pillion, stores);
-    const occupied = stores.filter((_, index) => sizes[index]! > 0);
-    const walk = new Walk(pillion, matcher, occupied, sum(sizes));
+    const walk = new Walk(pillion, matcher, stores, sum(await sizesOf(pillion, stores)));
     if (cursor !== undefined) walk.resume(cursor);
     return walk;
   }

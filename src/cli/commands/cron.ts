@@ -1,20 +1,34 @@
 import type { Command } from 'commander';
-import type { CronListing } from '../../cron/operations';
+import type { CronListing } from '../../admin';
 import { PillionError } from '../../errors';
 import { printable } from '../../support/printable';
-import { addApplicationFlags, addExamples, type ApplicationFlags } from '../flags';
-import { loadApplication } from '../load-application';
-import { formatTable } from '../table';
+import { addSubcommand, type AdminFlags, loadAdmin } from '../admin-command';
+import { addExamples } from '../flags';
+import { type Columns, formatTime, report, tableOf } from '../output';
 
 const FIRED_BY = { pillion: 'Pillion', both: 'Pillion and Ruby', ruby: 'left to Ruby' };
+const NO_ENTRIES = 'No live process has a schedule. To see that of your workers, load them with -r.';
+
+const COLUMNS: Columns<CronListing> = {
+  NAME: ({ name }) => name,
+  CLASS: ({ className }) => className,
+  CRON: ({ cron }) => cron,
+  QUEUE: ({ queue }) => queue,
+  STATUS: ({ status }) => status,
+  'LAST RUN': ({ lastRun }) => formatTime(lastRun),
+  'NEXT RUN': ({ nextRun }) => formatTime(nextRun),
+  'FIRED BY': ({ firedBy, isLive }) =>
+    FIRED_BY[firedBy] + (isLive || firedBy === 'ruby' ? '' : ' (no live Pillion process)'),
+};
 
 export function define(command: Command): void {
-  const subcommand = (name: string, summary: string) => addApplicationFlags(command.command(name).description(summary));
-  subcommand('list', 'show each entry with its last and next run').option('--json', 'print JSON').action(list);
-  subcommand('run <name>', "enqueue an entry's job now").action(run);
-  subcommand('enable <name>', 'let an entry fire again').action((name, flags) => setStatus(name, 'enabled', flags));
-  subcommand('disable <name>', 'stop an entry in every process').action((name, flags) =>
-    setStatus(name, 'disabled', flags),
+  addSubcommand(command, 'list', 'show each entry with its last and next run').action(list);
+  addSubcommand(command, 'run <name>', "enqueue an entry's job now").action(run);
+  addSubcommand(command, 'enable <name>', 'let an entry fire again').action((name, flags) =>
+    turn('enable', name, flags),
+  );
+  addSubcommand(command, 'disable <name>', 'stop an entry in every process').action((name, flags) =>
+    turn('disable', name, flags),
   );
   addExamples(command, {
     'See what the live processes have scheduled': 'pillion cron list',
@@ -23,35 +37,18 @@ export function define(command: Command): void {
   });
 }
 
-async function load(flags: ApplicationFlags) {
-  const { pillion } = await loadApplication(flags);
-  return { pillion, cron: await import('../../cron/operations.js') };
+async function list(flags: AdminFlags): Promise<void> {
+  const entries = await (await loadAdmin(flags)).cron.list();
+  report(flags, entries, () => tableOf(entries, COLUMNS, NO_ENTRIES));
 }
 
-async function list(flags: ApplicationFlags & { json?: boolean }): Promise<void> {
-  const { pillion, cron } = await load(flags);
-  const entries = await cron.listCronEntries(pillion);
-  const header = ['NAME', 'CLASS', 'CRON', 'QUEUE', 'STATUS', 'LAST RUN', 'NEXT RUN', 'FIRED BY'];
-  if (flags.json) console.log(JSON.stringify(entries, undefined, 2));
-  else if (entries.length > 0) console.log(formatTable([header, ...entries.map(toRow)]));
-  else console.log('No live process has a schedule. To see that of your workers, load them with -r.');
-}
-
-function toRow({ name, className, cron, queue, status, lastRun, nextRun, firedBy, isLive }: CronListing): string[] {
-  const times = [lastRun, nextRun].map((time) => time?.toISOString().replace(/\.\d+/, '') ?? '-');
-  const note = isLive ? '' : firedBy === 'ruby' ? ' (not loaded there)' : ' (no live Pillion process)';
-  return [name, className, cron, queue ?? '-', status, ...times, FIRED_BY[firedBy] + note];
-}
-
-async function run(name: string, flags: ApplicationFlags): Promise<void> {
-  const { pillion, cron } = await load(flags);
-  const jid = await cron.runCronEntry(pillion, name);
+async function run(name: string, flags: AdminFlags): Promise<void> {
+  const jid = await (await loadAdmin(flags)).cron.run(name);
   if (!jid) throw new PillionError(`${name} was not enqueued: it is a duplicate, or client middleware cancelled it.`);
-  console.log(printable(`Enqueued ${name} as JID-${jid}`));
+  report(flags, { jid }, () => printable(`Enqueued ${name} as JID-${jid}`));
 }
 
-async function setStatus(name: string, status: CronListing['status'], flags: ApplicationFlags): Promise<void> {
-  const { pillion, cron } = await load(flags);
-  await cron.setCronStatus(pillion, name, status);
-  console.log(printable(`${name} is ${status}`));
+async function turn(action: 'enable' | 'disable', name: string, flags: AdminFlags): Promise<void> {
+  await (await loadAdmin(flags)).cron[action](name);
+  report(flags, { name, status: `${action}d` }, () => printable(`${name} is ${action}d`));
 }

@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander';
 import { PillionError } from '../../errors';
 import type { AllClear, WaitOptions } from '../../middleware/organization-maintenance-mode/all-clear';
-import { printable } from '../../support/printable';
+import { type AdminFlags, loadAdmin } from '../admin-command';
 import { addApplicationFlags, addExamples, type ApplicationFlags, repeated, seconds } from '../flags';
-import { loadApplication } from '../load-application';
 import { describeProgress, describeStatuses } from '../organization-reports';
+import { report, say } from '../output';
 
 type WaitFlags = ApplicationFlags & Pick<WaitOptions, 'timeout' | 'ignore' | 'ignoreSilent' | 'ignoreUnenforced'>;
 
@@ -55,19 +55,19 @@ function addWaitFlags(command: Command): Command {
   return command;
 }
 
-async function load(flags: ApplicationFlags) {
-  const { pillion } = await loadApplication(flags);
+async function load(flags: AdminFlags) {
+  const { pillion } = await loadAdmin(flags);
   if (pillion.organizations.isConfigured) return pillion;
   throw new PillionError(
     'Organizations are not configured. With -r, load the file that calls configure({ database: { url }, organizations: true }).',
   );
 }
 
-async function status(id: string | undefined, flags: ApplicationFlags & { json?: boolean }): Promise<void> {
+async function status(id: string | undefined, flags: AdminFlags): Promise<void> {
   const { maintenance } = await load(flags);
   const statuses = id === undefined ? await maintenance.list() : [await maintenance.status(id)];
   const json = id === undefined ? statuses : statuses[0];
-  console.log(flags.json ? JSON.stringify(json, undefined, 2) : describeStatuses(statuses));
+  report(flags, json, () => describeStatuses(statuses));
 }
 
 async function move(name: keyof typeof OUTCOMES, id: string, flags: ApplicationFlags): Promise<void> {
@@ -119,8 +119,4 @@ async function setUp(flags: ApplicationFlags & { trigger?: boolean; print?: bool
   if (!flags.trigger) return;
   await schema.createTriggers(database.primary, layout);
   say('Its triggers now announce each change of maintenance.');
-}
-
-function say(line: string): void {
-  console.log(printable(line));
 }

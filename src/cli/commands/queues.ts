@@ -1,52 +1,58 @@
-import { readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Command } from 'commander';
-import { PillionError } from '../../errors';
-import { addApplicationFlags, addExamples, type ApplicationFlags } from '../flags';
-import { loadApplication, withWorkers } from '../load-application';
-import { writeFile } from '../write-file';
+import type { QueueSummary } from '../../admin';
+import { printable } from '../../support/printable';
+import { addSubcommand, type AdminFlags, loadAdmin } from '../admin-command';
+import { addExamples } from '../flags';
+import { addChangeFlags, type ChangeFlags, changeJobs, JOB_CHANGES } from '../job-changes';
+import { type Columns, formatAge, note, report, tableOf } from '../output';
+import { defineGenerate } from './queues-generate';
 
-interface QueuesFlags extends ApplicationFlags {
-  dir: string;
-  check?: boolean;
-  force?: boolean;
-}
+const COLUMNS: Columns<QueueSummary> = {
+  QUEUE: ({ name }) => name,
+  SIZE: ({ size }) => size,
+  LATENCY: ({ latency }) => formatAge(latency),
+  PILLION: ({ processes }) => processes.pillion,
+  RUBY: ({ processes }) => processes.ruby,
+  STATE: ({ paused }) => (paused ? 'paused' : ''),
+};
 
 export function define(command: Command): void {
-  addApplicationFlags(command.command('generate').description('write the files from the workers'))
-    .option('--dir <folder>', 'where the files are', 'config')
-    .option('--check', 'write nothing, and fail if the files are stale')
-    .option('--force', 'replace files that something else wrote')
-    .action(generate);
+  addSubcommand(command, 'list', 'show sizes, latencies and how many processes serve each', true).action(list);
+  addSubcommand(command, 'pause <queue>', 'stop every Pillion process from taking its jobs').action(pause);
+  addSubcommand(command, 'resume <queue>', 'let them take its jobs again').action(resume);
+  addChangeFlags(addSubcommand(command, 'clear <queue>', 'delete its jobs'), JOB_CHANGES.delete).action(clear);
+  defineGenerate(command);
   addExamples(command, {
-    'After adding or changing a worker': 'pillion queues generate -r ./workers',
-    'In CI': 'pillion queues generate -r ./workers --check',
+    'List the queues': 'pillion queues',
+    'Hold a queue back during an incident': 'pillion queues pause mailers',
+    'Empty a queue from a script': 'pillion queues clear mailers --yes',
+    'Write the queue files': 'pillion queues generate -r ./workers',
   });
 }
 
-async function generate(flags: QueuesFlags): Promise<void> {
-  const { pillion } = withWorkers(await loadApplication(flags));
-  const { localRoutes } = await import('../fleet.js');
-  const { HEADER, queueFiles } = await import('../../tooling/queue-files.js');
-  const stale = Object.entries(queueFiles(localRoutes(pillion)))
-    .map(([name, text]) => ({ file: join(flags.dir, name), text, found: contentsOf(join(flags.dir, name)) }))
-    .filter(({ text, found }) => found !== text);
-  if (stale.length === 0) return console.log('The queue files are up to date');
-
-  if (flags.check) {
-    const states = stale.map(({ file, found }) => `${file} is ${found === undefined ? 'missing' : 'stale'}`);
-    throw new PillionError(`${states.join(', and ')}. Run this command without --check, and commit the result.`);
-  }
-  // A Ruby application in the same repository may have a sidekiq_queues.yml of its own.
-  const foreign = stale.find(({ found }) => found && !found.includes(HEADER));
-  if (foreign && !flags.force) {
-    throw new PillionError(`${foreign.file} was not written by this command. Choose another --dir, or pass --force.`);
-  }
-  for (const { file, text } of stale) writeFile(file, text);
+async function list(flags: AdminFlags): Promise<void> {
+  const queues = await (await loadAdmin(flags)).queues.list();
+  report(flags, queues, () => tableOf(queues, COLUMNS, 'No queues.'));
 }
 
-/** Without the BOM and the line ends that an editor or a checkout may have added. */
-function contentsOf(file: string): string | undefined {
-  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return undefined;
-  return new TextDecoder().decode(readFileSync(file)).replaceAll('\r\n', '\n');
+async function pause(name: string, flags: AdminFlags): Promise<void> {
+  const { queues } = await loadAdmin(flags);
+  const queue = (await queues.list()).find((each) => each.name === name);
+  const changed = await queues.pause(name);
+  report(flags, { name, paused: true, changed }, () =>
+    printable(`${name} ${changed ? 'is now' : 'was already'} paused.`),
+  );
+  if (!queue) note(`No job or process has used the queue ${name} yet. If that is a slip, resume it.`);
+  if (queue?.processes.ruby) note('Ruby processes serve it too, and only Sidekiq Pro obeys a pause.');
+}
+
+async function resume(name: string, flags: AdminFlags): Promise<void> {
+  const changed = await (await loadAdmin(flags)).queues.resume(name);
+  report(flags, { name, paused: false, changed }, () =>
+    printable(`${name} ${changed ? 'is resumed' : 'was not paused'}.`),
+  );
+}
+
+async function clear(name: string, flags: ChangeFlags): Promise<void> {
+  await changeJobs(await loadAdmin(flags), JOB_CHANGES.delete, { in: `queue:${name}` }, flags);
 }

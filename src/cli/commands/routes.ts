@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { Route } from '../../worker/routing/router';
 import { addApplicationFlags, addExamples, type ApplicationFlags } from '../flags';
 import { loadApplication, withWorkers } from '../load-application';
+import { printJson } from '../output';
 import { formatTable } from '../table';
 
 export function define(command: Command): void {
@@ -14,7 +15,7 @@ async function showRoutes(flags: ApplicationFlags & { json?: boolean }): Promise
   const { localRoutes } = await import('../fleet.js');
   const { registry } = await import('../../worker/registry.js');
   const routes = [...localRoutes(pillion), ...pillion.router.routesOf(registry.remoteWorkers)];
-  if (flags.json) return console.log(JSON.stringify(routes.map(toPlain), undefined, 2));
+  if (flags.json) return printJson(routes.map(toPlain));
 
   const rows = routes.map((route) => [route.worker.name, route.queue, describeRule(route)]);
   console.log(formatTable([['WORKER', 'QUEUE', 'RULE'], ...rows]));

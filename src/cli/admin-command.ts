@@ -1,0 +1,23 @@
+import type { Command } from 'commander';
+import type { Admin } from '../admin';
+import { addApplicationFlags, type ApplicationFlags } from './flags';
+import { loadApplication } from './load-application';
+
+export interface AdminFlags extends ApplicationFlags {
+  json?: boolean;
+}
+
+export function addAdminFlags(command: Command): Command {
+  return addApplicationFlags(command).option('--json', 'print JSON');
+}
+
+export function addSubcommand(parent: Command, usage: string, summary: string, isDefault = false): Command {
+  return addAdminFlags(parent.command(usage, { isDefault }).description(summary));
+}
+
+export async function loadAdmin(flags: AdminFlags): Promise<Admin> {
+  // Log lines go to standard output too, where they would spoil the JSON.
+  const { pillion } = await loadApplication(flags, flags.json && !flags.verbose ? { logLevel: 'silent' } : {});
+  const { Admin } = await import('../admin/index.js');
+  return new Admin(pillion);
+}

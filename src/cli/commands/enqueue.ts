@@ -1,0 +1,75 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Admin } from '../../admin';
+import { PillionError, show } from '../../errors';
+import { type Json, parseJson } from '../../protocol/json';
+import { printable } from '../../support/printable';
+import { addAdminFlags, type AdminFlags, loadAdmin } from '../admin-command';
+import { ExitError } from '../failure';
+import { addExamples, seconds } from '../flags';
+import { EXIT, report } from '../output';
+
+type EnqueueFlags = AdminFlags & { queue?: string; in?: number; at?: Date; organization?: string };
+
+const ZONED_TIME = /^(\d{4}-\d\d-(\d\d))T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)$/;
+
+export function define(command: Command): void {
+  addAdminFlags(command)
+    .argument('<class>', 'the name of the worker, or of a Ruby class')
+    .argument('[arguments]', 'one JSON array', parseArguments, [])
+    .option('-q, --queue <name>', "default: the worker's, if -r loads it or a live process has it")
+    .option('--in <seconds>', 'run it this much later', seconds)
+    .addOption(new Option('--at <time>', 'run it then, as in 2030-01-31T09:00Z').argParser(parseTime).conflicts('in'))
+    .option('--organization <id>', 'the organization that it belongs to')
+    .action(enqueue);
+  addExamples(command, {
+    'Enqueue a job for a running worker': `pillion enqueue Projects::CleanupWorker '[42, "main"]'`,
+    "With the worker's own options, such as deduplication": `pillion enqueue ReportWorker '[7]' -r ./workers`,
+    'A job for Ruby, in ten minutes': `pillion enqueue WelcomeJob '[1]' -q mailers --in 600`,
+  });
+}
+
+async function enqueue(className: string, args: Json[], flags: EnqueueFlags): Promise<void> {
+  const admin = await loadAdmin(flags);
+  const { withContext } = await import('../../worker/context.js');
+  const queue = flags.queue ?? (await queueOf(admin, className));
+  const at = flags.in === undefined ? flags.at : new Date(Date.now() + flags.in * 1000);
+  const organizationId = /^(?:0|[1-9]\d*)$/.test(flags.organization ?? '')
+    ? (parseJson(flags.organization!) as number | bigint)
+    : flags.organization;
+  const jid = await withContext({ organizationId }, () => admin.pillion.push({ class: className, args, queue, at }));
+  if (!jid) {
+    throw new ExitError(
+      `${className} was not enqueued: it is a duplicate, or middleware cancelled it.`,
+      EXIT.incomplete,
+    );
+  }
+  report(flags, { jid }, () => printable(`Enqueued ${className} as JID-${jid}`));
+}
+
+/** No guess is made, since Ruby fails a job that lands in its queue by mistake. A loaded worker routes itself. */
+async function queueOf(admin: Admin, className: string): Promise<string | undefined> {
+  const { registry } = await import('../../worker/registry.js');
+  if (registry.find(className)) return undefined;
+  const queue = (await admin.workers(1)).find(({ name }) => name === className)?.queue;
+  if (queue) return queue;
+  throw new PillionError(
+    `No live process has a worker ${show(className)}. Load it with -r, or name its queue with -q.`,
+  );
+}
+
+function parseArguments(text: string): Json[] {
+  try {
+    const args = parseJson(text);
+    if (Array.isArray(args)) return args;
+  } catch {
+    // The remedy is the same.
+  }
+  throw new InvalidArgumentError(`Give one JSON array, such as '[42, "main"]'.`);
+}
+
+function parseTime(text: string): Date {
+  const [, date = '', day] = ZONED_TIME.exec(text) ?? [];
+  // Date would take 30 February for a day in March.
+  if (new Date(date).getUTCDate() === Number(day) && !Number.isNaN(Date.parse(text))) return new Date(text);
+  throw new InvalidArgumentError('Give a time with its zone, such as 2030-01-31T09:00Z.');
+}
