@@ -74,6 +74,6 @@ void afterSetUp(async () => {
       console.log(`| \`${command}\` | ${(await time(command, server.url, redis)).join(' | ')} |`);
   } finally {
     redis.disconnect();
-    await server.close();
+    await server.remove();
   }
 });

@@ -1,4 +1,4 @@
-import { createInterface } from 'node:readline/promises';
+import { createInterface } from 'node:readline';
 import type { Progress } from '../admin';
 import { printable } from '../support/printable';
 import { ExitError } from './failure';
@@ -12,11 +12,10 @@ export async function confirm({ yes }: { yes?: boolean }, question: () => string
   if (!process.stdin.isTTY) {
     throw new ExitError('Nothing was changed: there is no terminal to confirm on. Add --yes.', EXIT.unconfirmed);
   }
-  const text = printable(await question());
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
-  const answer = await Promise.race([terminal.question(`${text} [y/N] `).catch(() => ''), closed]);
-  terminal.close();
+  process.stderr.write(`${printable(await question())} [y/N] `);
+  const lines = createInterface({ input: process.stdin });
+  const { value: answer = '' } = await lines[Symbol.asyncIterator]().next();
+  lines.close();
   if (!/^y(?:es)?$/i.test(answer.trim())) throw new ExitError('Nothing was changed.', EXIT.unconfirmed);
 }
 
