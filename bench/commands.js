@@ -1,6 +1,6 @@
 // Times the operating commands on a throwaway Redis with a million jobs queued and a million scheduled.
 const { spawn } = require('node:child_process');
-const { once } = require('node:events');
+const events = require('node:events');
 const path = require('node:path');
 const { afterSetUp } = require('../bin/setup');
 
@@ -55,7 +55,7 @@ async function time(command, url, redis) {
   let answeredMs;
   for (const stream of [child.stdout, child.stderr])
     stream.on('data', () => (answeredMs ??= performance.now() - started));
-  const [code] = await once(child, 'close');
+  const [code] = await events.once(child, 'close');
   if (code === 1) throw new Error(`pillion ${command} failed`);
   const doneMs = performance.now() - started;
   const blockedMs = Math.max(0, ...(await redis.slowlog('GET', 10_000)).map(([, , micros]) => micros / 1000));

@@ -30,7 +30,7 @@ describe.each(SIDEKIQ_VERSIONS)('the admin API beside Sidekiq %s', (version) => 
     expect((await entriesOf(redis, 'schedule'))[0]).not.toMatch(/idempotency_key|compressed/);
     await jobs.runNow({ in: 'scheduled' });
     await ruby.start();
-    expect((await recorded(2)).sort()).toEqual([`[1,"${text}"]`, `[9223372036854775807,"${text}"]`]);
+    expect(new Set(await recorded(2))).toEqual(new Set([`[1,"${text}"]`, `[9223372036854775807,"${text}"]`]));
   });
 
   it("kills and retries Ruby's jobs, and lists and quiets its process", async () => {

@@ -18,7 +18,7 @@ const COLUMNS: Columns<CronListing> = {
   'LAST RUN': ({ lastRun }) => formatTime(lastRun),
   'NEXT RUN': ({ nextRun }) => formatTime(nextRun),
   'FIRED BY': ({ firedBy, isLive }) =>
-    FIRED_BY[firedBy] + (isLive || firedBy === 'ruby' ? '' : ' (no live Pillion process)'),
+    FIRED_BY[firedBy] + (isLive ? '' : firedBy === 'ruby' ? ' (not loaded there)' : ' (no live Pillion process)'),
 };
 
 export function define(command: Command): void {
