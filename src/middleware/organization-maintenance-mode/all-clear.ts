@@ -82,7 +82,10 @@ async function hearEveryone(
 ): Promise<ProcessStanding[]> {
   const silenceEndsAt = Math.min(performance.now() + SILENCE_MS, deadline);
   let shown: string | undefined;
+  // Asked ahead, so that the first report does not call every process silent.
+  await rollCall.poll();
   for (;;) {
+    await pause(POLL_MS, undefined, { signal: options.signal });
     const processes = await rollCall.poll();
     const now = performance.now();
     await requireState(pillion, id, 'wait', 'maintenance');
@@ -94,7 +97,6 @@ async function hearEveryone(
     if (now >= deadline || inTheWay.every(({ standing }) => standing === 'unenforced')) {
       throw new NoAllClearError(id, inTheWay);
     }
-    await pause(POLL_MS, undefined, { signal: options.signal });
   }
 }
 
