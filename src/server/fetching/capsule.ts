@@ -31,6 +31,8 @@ export interface CapsuleOwner {
 
 /** A group of queues with slots of its own, and the jobs that were claimed ahead for those slots. */
 export class Capsule {
+  /** When it last gave a job a slot. */
+  lastStartAt = 0;
   private busy = 0;
   private waiting: Claim[] = [];
   private next = 0;
@@ -103,7 +105,7 @@ export class Capsule {
       }
       this.next++;
       this.busy++;
-      claim.slotTakenAt = now;
+      this.lastStartAt = claim.slotTakenAt = now;
       this.owner.process(claim);
       if (this.busy < this.plan.concurrency) now = performance.now();
     }

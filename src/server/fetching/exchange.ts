@@ -180,10 +180,11 @@ export class Exchange {
     const kept = (report.problems ?? []).map((problem) => this.handleProblem(commits, problem));
     if (report.claimed) this.handBackStrays(report.claimed);
     wants.forEach((want, index) => this.owner.capsules[want.capsule]!.receive(want, fetched[index]!, this));
+    // In turns, or one capsule whose jobs block the event loop would have all that the others claim handed back.
+    for (const capsule of this.owner.capsules.toSorted((a, b) => a.lastStartAt - b.lastStartAt)) capsule.fill();
     for (const onDone of commits.onDone) onDone();
     for (const each of commits.acknowledgements) if (!kept.includes(each)) each.onCommitted?.();
     commits.admissions.forEach(({ resolve }, index) => resolve(report.verdicts?.[index + 1]));
-    for (const capsule of this.owner.capsules) capsule.fill();
 
     // Jobs that waited for this reply will have more to commit in a moment. Otherwise Redis can work while they run.
     if (!holdsUpSlots) return this.send();

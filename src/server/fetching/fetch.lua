@@ -28,6 +28,26 @@ local function weighted_shares(want, lengths)
   return shares
 end
 
+-- The turns in which the shares are taken, each as { position, share }. They go round from a job picked at random,
+-- because when jobs are large or block the event loop only the first of a batch run, and the weights must still hold.
+local function turns_of(want, shares)
+  local turns, total = {}, 0
+  for position in ipairs(want.queues) do
+    local share = shares[position] or 0
+    if share > 0 then turns[#turns + 1], total = { position, share }, total + share end
+  end
+  if #turns < 2 then return turns end
+  -- The dice's lower digits, which had no say in the shares.
+  local first, skipped = 1, math.floor(want.dice * 1e6) % total
+  while skipped > 0 do
+    local turn = turns[first]
+    local moved = math.min(skipped, turn[2])
+    turns[#turns + 1], turn[2] = { turn[1], moved }, turn[2] - moved
+    first, skipped = first + 1, skipped - moved
+  end
+  return turns
+end
+
 -- A want is { capsule, first, count, queues, weights, dice }; claims are numbered from `first`. With no weights the
 -- queues are taken strictly in order. Returns { 1 if the queues ran dry, { queue position, payloads oldest last }... }.
 return function(lease, want, errors)
@@ -63,16 +83,16 @@ return function(lease, want, errors)
   end
 
   local paused = redis.pcall('SMISMEMBER', 'paused', unpack(want.queues))
-  local shares
   if want.weights then
     local lengths = {}
     local function length(position) return redis.call('LLEN', queues.key(want.queues[position])) end
     for position in ipairs(want.queues) do lengths[position] = paused[position] ~= 1 and guarded(length, position) or 0 end
-    shares = weighted_shares(want, lengths)
-  end
-  for position in ipairs(want.queues) do
-    if left == 0 then break end
-    if paused[position] ~= 1 then guarded(take, position, shares and (shares[position] or 0) or left) end
+    for _, turn in ipairs(turns_of(want, weighted_shares(want, lengths))) do guarded(take, turn[1], turn[2]) end
+  else
+    for position in ipairs(want.queues) do
+      if left == 0 then break end
+      if paused[position] ~= 1 then guarded(take, position, left) end
+    end
   end
   if left > 0 and bytes < MAX_BYTES then reply[1] = 1 end
   return reply
