@@ -89,6 +89,8 @@ export class Client {
   private send(job: OutgoingJob, waits: Promise<unknown>[]): void {
     let pushed: Promise<void> | undefined;
     const chained = this.chain.run(job, () => {
+      job.applyPayload();
+      for (const middleware of this.chain.finishersOf(job.worker)) middleware.pushing!(job);
       pushed = this.outbox.add(job);
       if (waits.at(-1) !== pushed) waits.push(pushed);
       return pushed;

@@ -87,9 +87,14 @@ export class OutgoingJob {
     (this.steps ??= []).push(step);
   }
 
+  /** Makes what was done to `payload` show in the other members, such as `at`. */
+  applyPayload(): void {
+    if (this.expanded) this.collapse(this.expanded);
+  }
+
   encode(): string {
     const now = currentTimestamp();
-    if (this.expanded) this.collapse(this.expanded);
+    this.applyPayload();
     const createdAt = this.createdAt === undefined ? now : writeTimestamp(this.createdAt);
     const enqueuedAt = this.at === undefined ? `,"enqueued_at":${now}` : '';
     return `${this.fields.opening},"args":${this.encodedArgs},"jid":"${this.ownJid}","created_at":${createdAt}${enqueuedAt}}`;

@@ -13,6 +13,7 @@ interface Plan<M> {
   applying: M[];
   wrappers: M[];
   receivers: M[];
+  finishers: M[];
   observers: M[];
 }
 
@@ -21,7 +22,7 @@ const DONE = Promise.resolve();
 /** An ordered list of middleware, outermost first. Adding one whose name is taken replaces the earlier one. */
 export class Chain<
   J extends { worker: WorkerDefinition },
-  M extends Middleware<J> & { received?: unknown; performing?: unknown; settled?: unknown },
+  M extends Middleware<J> & { received?: unknown; pushing?: unknown; performing?: unknown; settled?: unknown },
 > {
   private list: readonly M[] | undefined;
   private plans = new WeakMap<WorkerDefinition, Plan<M>>();
@@ -102,6 +103,11 @@ export class Chain<
     return this.planFor(worker).receivers;
   }
 
+  /** The middleware that wants to see this worker's jobs after everything else has. */
+  finishersOf(worker: WorkerDefinition): readonly M[] {
+    return this.planFor(worker).finishers;
+  }
+
   /** The middleware that wants to hear how this worker's jobs start or end. */
   observersOf(worker: WorkerDefinition): readonly M[] {
     return this.planFor(worker).observers;
@@ -117,6 +123,7 @@ export class Chain<
         applying,
         wrappers: applying.filter((each) => each.call !== undefined),
         receivers: applying.filter((each) => each.received),
+        finishers: applying.filter((each) => each.pushing),
         observers: applying.filter((each) => each.settled ?? each.performing),
       };
       this.plans.set(worker, plan);

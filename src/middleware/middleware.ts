@@ -20,6 +20,8 @@ export interface Middleware<J> {
 export interface ClientMiddleware extends Middleware<OutgoingJob> {
   /** Asked about every job of a `performBulk` before any enters the chain. If it throws, none is enqueued. */
   vet?(job: OutgoingJob): void;
+  /** Given the job when no `call` can change it any more, just before the push. If it throws, the enqueue fails. */
+  pushing?(job: OutgoingJob): void;
   /** Told of every job once its `status` is final. */
   settled?(job: OutgoingJob): void;
 }

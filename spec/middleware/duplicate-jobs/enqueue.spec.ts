@@ -147,3 +147,24 @@ it('is refused for a job that Ruby runs, and works for one that Pillion runs els
   const jobs = remoteWorker('NodeJob', { ...options, runtime: 'pillion' }).via(createInstance({ redis: redis.url }));
   expect(await jobs.performBulk([[1], [1]])).toEqual([A_JID, null]);
 });
+
+describe('behind middleware that the application has added', () => {
+  it.each([
+    ['the organization', (payload, tenant) => (payload['meta.organization_id'] = tenant)],
+    ['an argument', (payload, tenant) => payload.args.push(tenant)],
+  ])('tells jobs apart by %s that it sets', async (_what, stamp) => {
+    const { pillion, jobs } = setUp('until_executing');
+    const tenants = [7, 8, 7];
+    pillion.clientMiddleware.add((job, next) => (stamp(job.payload, tenants.shift()), next()));
+    expect(await jobs.performBulk([[1], [1], [1]])).toEqual([A_JID, A_JID, null]);
+  });
+
+  it('frees the cookie of a job that it gave another jid', async () => {
+    const { pillion, jobs, ended } = setUp('until_executing');
+    pillion.clientMiddleware.add((job, next) => ((job.payload.jid = 'own-1'), next()));
+    await jobs.performAsync();
+    await pillion.start();
+    await ended('done');
+    expect(await cookies()).toEqual([]);
+  });
+});

@@ -7,7 +7,7 @@ import { organizationIdOf } from '../../worker/context';
 import { copyContext } from '../../worker/context-fields';
 import type { WorkerDefinition } from '../../worker/definition';
 import { locationIn, WAL_LOCATIONS } from '../data-consistency/wal-locations';
-import type { ClientMiddleware, Next } from '../middleware';
+import type { ClientMiddleware } from '../middleware';
 import { cookieKey, IDEMPOTENCY_KEY } from './cookie-key';
 import { UNKNOWN_LOCATION } from './cookies';
 import cookiesLua from './cookies.lua';
@@ -31,10 +31,11 @@ export class DuplicateJobsClient implements ClientMiddleware {
     return deduplicationOf(worker).strategy !== 'none';
   }
 
-  call(job: OutgoingJob, next: Next): unknown {
+  /** Only now is the job what will be stored: the application's middleware may have set its organization. */
+  pushing(job: OutgoingJob): void {
     const { ttl, includingScheduled, rescheduleOnce } = deduplicationOf(job.worker);
     const isScheduled = job.at !== undefined;
-    if ((isScheduled && !includingScheduled) || isResumed(job)) return next();
+    if ((isScheduled && !includingScheduled) || isResumed(job)) return;
 
     // A job that has had a cookie may have absorbed duplicates, whose locations are not in its payload.
     const location = job.field(IDEMPOTENCY_KEY) === undefined ? locationIn(job.field(WAL_LOCATIONS)) : undefined;
@@ -43,7 +44,6 @@ export class DuplicateJobsClient implements ClientMiddleware {
     const args = [key, job.jid, ttl, delaySeconds, location ?? UNKNOWN_LOCATION, +(rescheduleOnce && !isScheduled)];
     job.addFields({ [IDEMPOTENCY_KEY]: key });
     job.atPush(new Step(cookiesLua, 'claim', args, (owner) => this.recordDuplicate(job, String(owner))));
-    return next();
   }
 
   private recordDuplicate(job: OutgoingJob, owner: string): void {

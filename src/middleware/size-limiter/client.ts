@@ -1,7 +1,7 @@
 import type { OutgoingJob } from '../../client/outgoing-job';
 import { PillionError } from '../../errors';
 import type { Settings } from '../../settings/settings';
-import type { ClientMiddleware, Next } from '../middleware';
+import type { ClientMiddleware } from '../middleware';
 import { compressArguments } from './compression';
 
 const COMPRESS_FROM_BYTES = 100_000;
@@ -27,16 +27,15 @@ export class SizeLimiterClient implements ClientMiddleware {
     );
   }
 
-  call(job: OutgoingJob, next: Next): unknown {
+  pushing(job: OutgoingJob): void {
     const { argsJson, worker } = job;
     this.vet({ argsJson, worker });
-    if (!reaches(argsJson, COMPRESS_FROM_BYTES) || job.field('compressed')) return next();
+    if (!reaches(argsJson, COMPRESS_FROM_BYTES) || job.field('compressed')) return;
     // Plain Sidekiq would hand the compressed text to `perform`.
     if (worker.options.compress ?? worker.runtime === 'pillion') {
       job.replaceArguments([compressArguments(argsJson)]);
       job.addFields({ compressed: true, original_job_size_bytes: Buffer.byteLength(argsJson) });
     }
-    return next();
   }
 }
 
