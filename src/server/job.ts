@@ -37,8 +37,8 @@ export class Job {
   readonly startedAt = performance.now();
   /** From then until its fate was decided. */
   durationMs = 0;
-  /** For how long a limit held it before its `enqueued_at`. */
-  heldSeconds = 0;
+  /** For how long it queued and was held before a limit released it, which set its `enqueued_at`. */
+  earlierWaitSeconds = 0;
   /** Whether `perform` was called. */
   performed = false;
   /** Set by `skip`, `defer`, `hold` and `putBack`. */
@@ -90,7 +90,7 @@ export class Job {
   /** The same, with the time that it was held: what its urgency's target is about. */
   get latencySeconds(): number | undefined {
     const waited = this.waitedSeconds;
-    return waited === undefined ? undefined : Math.round((waited + this.heldSeconds) * 1000) / 1000;
+    return waited === undefined ? undefined : Math.round((waited + this.earlierWaitSeconds) * 1000) / 1000;
   }
 
   /** Whether a process died while it had this job. */

@@ -33,6 +33,19 @@ describe('a fixed cap', () => {
     ]);
   });
 
+  it('counts the wait before a hold against the urgency target', async () => {
+    const probe = createProbe({ concurrencyLimit: 1, urgency: 'high' });
+    const pillion = await serve([probe.Worker]);
+    const now = Date.now();
+    await push([0, [1, { enqueued_at: now / 1000 - 60 }], [2, { enqueued_at: now - 60_000 }]]);
+    await expectHeld(pillion, 2);
+    probe.open();
+    await probe.expectStarted([0, 1, 2]);
+    const late = pillion.logs.filter((line) => line.job_status === 'start' && line.urgency_target_missed);
+    expect(late.map((line) => Math.floor(line.scheduling_latency_s / 60))).toEqual([1, 1]);
+    expect(late.map((line) => Math.floor(line.concurrency_limit_buffering_duration_s / 60))).toEqual([0, 0]);
+  });
+
   it('releases to the front of the queue, with the arguments byte for byte, and keeps equal jobs apart', async () => {
     const probe = createProbe({ concurrencyLimit: 1 });
     const pillion = await serve([probe.Worker]);

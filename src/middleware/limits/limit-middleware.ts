@@ -11,7 +11,7 @@ import type { Next, ServerMiddleware } from '../middleware';
 import { Gate } from './gate';
 import type { Limit, Policy } from './limit';
 import { startResumeWorker } from './resume-worker';
-import { forfeit, removeTicket, ticketOf } from './ticket';
+import { endWait, forfeit, ticketOf } from './ticket';
 
 /** What the concurrency limit and the rate limit have in common: all but how they count. */
 export abstract class LimitMiddleware<L extends Limit> implements ServerMiddleware {
@@ -50,7 +50,7 @@ export abstract class LimitMiddleware<L extends Limit> implements ServerMiddlewa
     if (ticket?.kind !== this.policy.kind || fate.kind === 'returned' || fate.kind === 'reclaimed') return;
     if (!job.performed) forfeit(job, ticket, { toNextJob: true });
     // It keeps its rank until it has had its turn.
-    if (job.performed || 'error' in fate) removeTicket(job);
+    if (job.performed || 'error' in fate) endWait(job);
   }
 
   start(server: Server): void {

@@ -86,7 +86,12 @@ function lines.release(line, count, push)
     budget = budget - 1 - #entry.payload / 1000
     local fields = payloads.read(entry.payload)
     local stamped = fields and payloads.stamp(entry.payload, fields) or entry.payload
-    return payloads.append(stamped, ticket .. string.format('_buffered_at":%.6f', entry.rank / 1e6))
+    local added = ticket .. string.format('_buffered_at":%.6f', entry.rank / 1e6)
+    local since = fields and fields.pillion_waiting_since == nil and fields.enqueued_at
+    if type(since) == 'number' and math.abs(since) < math.huge then
+      added = added .. string.format(',"pillion_waiting_since":%.3f', since)
+    end
+    return payloads.append(stamped, added)
   end
   return holds.release(line.kind, line.name, math.min(count, MAX_RELEASED), { prepare = prepare, push = push })
 end

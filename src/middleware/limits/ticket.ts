@@ -6,6 +6,8 @@ import linesLua from './lines.lua';
 
 const KINDS = ['concurrency_limit', 'rate_limit'] as const satisfies LimitKind[];
 const NAME = 'pillion_limit';
+/** The `enqueued_at` that the job's first release replaced. */
+const WAITING_SINCE = 'pillion_waiting_since';
 const flagOf = (kind: LimitKind) => `${kind}_resume`;
 const timeOf = (kind: LimitKind) => `${kind}_buffered_at`;
 const NO_TICKET = Object.fromEntries([NAME, ...KINDS.map(flagOf), ...KINDS.map(timeOf)].map((f) => [f, undefined]));
@@ -33,14 +35,20 @@ export function removeTicket(job: Job): void {
   if (job.payload[NAME] !== undefined) job.keep(NO_TICKET);
 }
 
+/** For a job that has had its turn. A retry is a new arrival. */
+export function endWait(job: Job): void {
+  job.keep({ ...NO_TICKET, [WAITING_SINCE]: undefined });
+}
+
 /** Gives up the room that was kept for the job. */
 export function forfeit(job: Job, { kind, name, rank }: Ticket, { toNextJob }: { toNextJob: boolean }): void {
   job.atAcknowledgement(new Step(linesLua, 'forfeit', [kind, name, rank, Number(toNextJob)]));
 }
 
 export function noteRelease(job: Job, { kind, rank }: Ticket): void {
-  // The release set `enqueued_at`, so both times are by Redis's clock.
+  // The release set `enqueued_at`, so it is by Redis's clock, as the rank is.
   const releasedAt = readTimestamp(job.payload.enqueued_at) ?? Date.now();
-  job.heldSeconds = Math.max(0, Math.round(releasedAt - rank / 1000)) / 1000;
-  job.addLogFields({ [flagOf(kind)]: true, [`${kind}_buffering_duration_s`]: job.heldSeconds });
+  const secondsSince = (ms: number) => Math.max(0, Math.round(releasedAt - ms)) / 1000;
+  job.earlierWaitSeconds = secondsSince(readTimestamp(job.payload[WAITING_SINCE]) ?? rank / 1000);
+  job.addLogFields({ [flagOf(kind)]: true, [`${kind}_buffering_duration_s`]: secondsSince(rank / 1000) });
 }
