@@ -12,6 +12,8 @@ export type LoopTask = () => Promise<number | void>;
 export class Loop {
   private timer: NodeJS.Timeout | undefined;
   private running: Promise<void> | undefined;
+  private dueAt = Infinity;
+  private restsUntil = 0;
   private woken = false;
   private stopped = false;
 
@@ -26,7 +28,7 @@ export class Loop {
   wake(): void {
     if (this.woken) return;
     this.woken = true;
-    if (!this.running) this.runIn(0);
+    if (!this.running) this.runIn(Math.max(Math.min(this.restsUntil, this.dueAt) - performance.now(), 0));
   }
 
   /** Resolves once a run in progress has ended. */
@@ -39,6 +41,7 @@ export class Loop {
   private runIn(delayMs: number): void {
     clearTimeout(this.timer);
     if (this.stopped) return;
+    this.dueAt = performance.now() + delayMs;
     this.timer = setTimeout(() => {
       this.running = this.run();
     }, delayMs).unref();
@@ -49,6 +52,7 @@ export class Loop {
     this.woken = false;
     const askedMs = await Promise.resolve().then(this.task).catch(onError);
     this.running = undefined;
+    this.restsUntil = performance.now() + restMs;
     this.runIn(Math.min(askedMs ?? intervalMs, this.woken ? restMs : intervalMs));
   }
 }
