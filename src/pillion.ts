@@ -136,8 +136,11 @@ export class Pillion {
     // Loaded only now, so that a process which only enqueues does not pay for it.
     const { Server } = require('./server/server') as typeof import('./server/server');
     const server = new Server(this, { embedded: true });
-    await server.start();
     this.servers.add(server);
+    await server.start().catch((error: unknown) => {
+      this.servers.delete(server);
+      throw error;
+    });
     return server;
   }
 

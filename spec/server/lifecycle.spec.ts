@@ -86,3 +86,14 @@ it('says loudly that Redis evicts keys', async () => {
     message: expect.stringContaining('maxmemory-policy is allkeys-lru'),
   });
 });
+
+it('is stopped by a close() that comes while it starts', async () => {
+  const pillion = createInstance({ redis: redis.url, workers: [defineWorker(() => {})] });
+  pillion.on('startup', () => gate.opened);
+  const starting = pillion.start();
+  const closing = pillion.close();
+  gate.open();
+  await closing;
+  expect((await starting).isQuiet).toBe(true);
+  expect(await redis.client.exists('processes', 'pillion:leases')).toBe(0);
+});
