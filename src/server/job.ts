@@ -66,6 +66,8 @@ export class Job {
   ) {
     this.jid = typeof payload.jid === 'string' ? payload.jid : newJid();
     if (this.jid !== payload.jid) this.keep({ jid: this.jid });
+    // A job that was moved here by hand names its old queue, and would return there from `schedule`.
+    if (payload.queue !== source.queue) this.keep({ queue: source.queue });
   }
 
   /** The queue that it was taken from. */
