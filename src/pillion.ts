@@ -29,7 +29,7 @@ import type { Server } from './server/server';
 import type { Options } from './settings/options';
 import { Settings } from './settings/settings';
 import { Router } from './worker/routing/router';
-import { currentScope } from './worker/scope';
+import { currentScope, runInScopeOf } from './worker/scope';
 
 // Short enough that an enqueue can be sent again on a new connection before its caller is given up on.
 const ENQUEUE_SILENCE_MS = 2000;
@@ -37,7 +37,7 @@ const ENQUEUE_SILENCE_MS = 2000;
 /** One Redis, with its settings, middleware and handlers. Instances share nothing. */
 export class Pillion {
   readonly clientMiddleware = new Chain<OutgoingJob, ClientMiddleware>(() => defaultClientMiddleware(this));
-  readonly serverMiddleware = new Chain<Job, ServerMiddleware>(() => defaultServerMiddleware(this));
+  readonly serverMiddleware = new Chain<Job, ServerMiddleware>(() => defaultServerMiddleware(this), runInScopeOf);
   readonly handlers = new Handlers();
   readonly metrics: Metrics = new Metrics(
     (error) => void this.reportError(error),

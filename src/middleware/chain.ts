@@ -30,8 +30,12 @@ export class Chain<
   private numbered = 0;
   private bypassed: readonly string[] = [];
 
-  /** `defaults` gives the first entries. It is called when the chain is first used. */
-  constructor(private readonly defaults: () => readonly M[]) {}
+  constructor(
+    /** Gives the first entries. It is called when the chain is first used. */
+    private readonly defaults: () => readonly M[],
+    /** Goes on with a job whose `next` is called later, and so maybe from another job's async context. */
+    private readonly resume: (job: J, rest: Next) => Promise<void> = (_job, rest) => rest(),
+  ) {}
 
   get entries(): readonly M[] {
     return (this.list ??= this.defaults());
@@ -78,6 +82,8 @@ export class Chain<
   run(job: J, last: Next): Promise<void> {
     let wrappers: M[];
     let reached = -1;
+    let hasReturned = false;
+    const proceed = (index: number) => (hasReturned ? this.resume(job, () => enter(index)) : enter(index));
     const enter = (index: number): Promise<void> => {
       try {
         wrappers ??= this.planFor(job.worker).wrappers;
@@ -85,13 +91,15 @@ export class Chain<
           throw new PillionError(`The middleware ${wrappers[index - 1]?.name} called next() twice.`);
         reached = index;
         const middleware = wrappers[index];
-        const result = middleware ? middleware.call!(job, () => enter(index + 1)) : last();
+        const result = middleware ? middleware.call!(job, () => proceed(index + 1)) : last();
         return result === undefined ? DONE : Promise.resolve(result as Promise<void>);
       } catch (error) {
         return Promise.reject(error as Error);
       }
     };
-    return enter(0);
+    const result = enter(0);
+    hasReturned = true;
+    return result;
   }
 
   applyingTo(worker: WorkerDefinition): readonly M[] {

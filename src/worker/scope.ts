@@ -22,6 +22,11 @@ export function runInScope<T>(scope: Scope, action: () => T): T {
   return storage.run(scope, action);
 }
 
+/** Callbacks, such as those of a throttle that jobs share, run in the scope of whichever job set them off. */
+export function runInScopeOf<T>(job: Job, action: () => T): T {
+  return currentScope()?.job === job ? action() : runInScope(job.scope, action);
+}
+
 /** For work that a job sets off but that is done for many, so that it is not taken for that job's. */
 export function runOutsideScope<T>(action: () => T): T {
   return storage.run(undefined, action);
