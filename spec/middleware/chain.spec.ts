@@ -1,4 +1,4 @@
-import { Step } from 'pillion';
+import { Current, Step, withContext } from 'pillion';
 import { createInstance, defineWorker, eventually, useRedis } from '../support';
 
 const redis = useRedis();
@@ -45,10 +45,41 @@ describe('client middleware', () => {
     await expect(enqueuer.performAsync()).rejects.toThrow('args[0] is an instance of Date');
   });
 
+  it('sees and changes large arguments before they are compressed or measured', async () => {
+    const seen = [];
+    const { pillion, enqueuer } = setUp((text, added) => seen.push([text.length, added]));
+    pillion.clientMiddleware.add((job, next) => (job.payload.args.push(job.payload.args[0].length), next()));
+    await enqueuer.performAsync('x'.repeat(200_000));
+    await pillion.start();
+    await eventually(() => expect(seen).toEqual([[200_000, 200_000]]));
+
+    pillion.configure({ maxArgumentBytes: 1005 });
+    await expect(enqueuer.performAsync('x'.repeat(1000))).rejects.toThrow('the limit is 1005');
+  });
+
+  it('that fails after the push does not have the job reported as missing', async () => {
+    const { pillion, enqueuer } = setUp();
+    pillion.clientMiddleware.add(async (job, next) => {
+      if (job.payload.args[0] === 'after') await next();
+      throw new Error('boom');
+    });
+    const { outcome, jids, enqueued } = await enqueuer.performBulk([['after'], ['before']]).catch((error) => error);
+    expect([outcome, jids.length, enqueued]).toEqual(['not_enqueued', 1, [expect.any(String), null]]);
+    expect(jids).not.toContain(enqueued[0]);
+  });
+
   it('that does not wait for next() does not end the enqueue early', async () => {
     const { pillion, enqueuer } = setUp();
     pillion.clientMiddleware.add((_job, next) => void next());
     expect(await enqueuer.performAsync()).toEqual(expect.any(String));
+  });
+
+  it('can give a step a 64-bit id', async () => {
+    const { pillion, enqueuer } = setUp();
+    const lua = { name: 'spec', source: `return { note = function(_, id) redis.call('SET', 'id', id) end }` };
+    pillion.clientMiddleware.add((job, next) => (job.atPush(new Step(lua, 'note', job.payload.args)), next()));
+    await enqueuer.performAsync(2n ** 63n + 1n);
+    expect(await redis.client.get('id')).toBe('9223372036854775809');
   });
 
   it('commits its steps with the push, and only if none refuses', async () => {
@@ -123,6 +154,38 @@ describe('server middleware', () => {
     await pillion.start();
     await eventually(() => expect(attempts).toEqual([1]));
     expect(pillion.logs).toContainEqual(expect.objectContaining({ job_status: 'deferred', job_deferred_by: 'spec' }));
+  });
+
+  it('defers a job to the queue that it was taken from, whichever its payload names', async () => {
+    const { pillion, ended } = setUp();
+    pillion.serverMiddleware.add((job, next) =>
+      job.payload.waited ? next() : (job.keep({ waited: true }), job.defer(0.05, 'spec')),
+    );
+    await redis.client.lpush('queue:pillion', '{"class":"SpecWorker","queue":"default","args":[],"jid":"moved"}');
+    await pillion.start();
+    await ended('done');
+    expect(await redis.client.exists('queue:default')).toBe(0);
+  });
+
+  it("that calls next() from another job's callback leaks no context", async () => {
+    const seen = [];
+    const { pillion, enqueuer } = setUp(function () {
+      seen.push([this.jid, Current.organizationId]);
+    });
+    const waiting = [];
+    const inPairs = (_job, next) =>
+      new Promise((resolve) => {
+        if (waiting.push(() => resolve(next())) === 2) for (const proceed of waiting.splice(0)) proceed();
+      });
+    pillion.serverMiddleware.prepend(inPairs).add((job, next) => inPairs(job, next));
+    const first = await enqueuer.performAsync();
+    const second = await withContext({ organizationId: 7 }, () => enqueuer.performAsync());
+    await pillion.start();
+    await eventually(() => seen.length === 2);
+    expect(seen).toEqual([
+      [first, undefined],
+      [second, 7],
+    ]);
   });
 
   it('has its admission undone when the job ends', async () => {

@@ -173,7 +173,8 @@ function bulkError(jobs: OutgoingJob[]): EnqueueError {
   const error = new EnqueueError(
     `${enqueued.filter(Boolean).length} of ${jobs.length} jobs are known to be enqueued. ${describeError(cause).message}`,
     unknown.length > 0 ? 'unknown' : 'not_enqueued',
-    concerned.map((job) => job.jid),
+    // A middleware may have thrown after the push.
+    concerned.filter((job) => job.status !== 'enqueued').map((job) => job.jid),
     enqueued,
   );
   return Object.assign(error, { cause });

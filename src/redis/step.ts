@@ -10,14 +10,17 @@ export class Step {
   constructor(
     readonly module: LuaModule,
     readonly functionName: string,
-    readonly args: readonly StepArgument[] = [],
+    /** A bigint reaches Lua as its digits. */
+    readonly args: readonly (StepArgument | bigint)[] = [],
     /** Receives the step's `result`, if it gave one. */
     readonly onResult?: (result: StepArgument) => void,
   ) {}
 
   toJSON(): StepArgument[] {
     // Lua refuses half a surrogate pair, and would fail the whole batch for it.
-    const args = this.args.map((arg) => (typeof arg === 'string' ? arg.toWellFormed() : arg));
+    const args = this.args.map((arg) =>
+      typeof arg === 'string' || typeof arg === 'bigint' ? String(arg).toWellFormed() : arg,
+    );
     return [this.module.name, this.functionName, ...args];
   }
 }
