@@ -1,7 +1,8 @@
-// The benchmark's command line. README.md in this folder gives the method.
+// The benchmark's command line. docs/performance.md gives the method.
 const { InvalidArgumentError, program } = require('commander');
 const { Bench } = require('./harness/bench');
-const { markdown, summarize, writeResults } = require('./harness/report');
+const { markdown } = require('./harness/markdown');
+const { summarize, writeResults } = require('./harness/report');
 const { rows } = require('./harness/rows');
 
 function parseRuns(value) {
@@ -19,11 +20,14 @@ async function main(names, options) {
     for (const name of names.length > 0 ? names : rows.keys()) {
       const row = rows.get(name);
       console.error(`\n${row.title}`);
-      results.push(summarize(name, row, await bench.measure(row)));
+      const began = performance.now();
+      const entries = await bench.measure(row);
+      results.push({ ...summarize(name, row, entries), seconds: (performance.now() - began) / 1000 });
     }
     const report = { ...(await bench.conditions()), rows: results };
     console.log(`\n${markdown(report)}`);
-    console.error(`Wrote ${writeResults(report).join(' and ')}`);
+    console.error(`Wrote ${writeResults(report).join(', ')} after ${Math.round(process.uptime())} s`);
+    if (results.some(({ failed }) => failed.length > 0)) process.exitCode = 1;
   } finally {
     await bench.close();
   }
@@ -34,7 +38,7 @@ program
   .description('Measures Pillion, Sidekiq, BullMQ and Bee-Queue side by side on a throwaway Redis.')
   .argument('[rows...]', `the rows to run (default: all): ${[...rows.keys()].join(', ')}`)
   .option('--quick', 'one small run of each, to check that the rows work')
-  .option('--runs <n>', 'runs to take the median of (default: 3, or 1 where a run is long)', parseRuns)
+  .option('--runs <n>', 'runs to take the median of (default: 1 or 3, by the row)', parseRuns)
   .action(main);
 
 module.exports = { program };

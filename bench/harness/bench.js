@@ -3,14 +3,17 @@ const { Redis } = require('ioredis');
 const { temporaryFolder } = require('../../bin/setup/janitor');
 const { startRedisServer } = require('../../bin/setup/redis');
 const { describeFigures } = require('./figures');
+const { HARNESS_CLIENT, watchScripts } = require('./slow-scripts');
 const { Trial } = require('./trial');
 
 const DEFAULT_RUNS = 3;
 /** A run this long has averaged out its own noise, so it is repeated only when `--runs` asks. */
 const LONG_RUN_MS = 10_000;
+/** Only long runs of these bear on a target, so they too are repeated only when `--runs` asks. */
+const RUN_ONCE = ['bullmq', 'bee-queue'];
 
 function shrink({ jobs, seconds, ...settings }) {
-  return { ...settings, jobs: jobs && Math.min(jobs, Math.max(600, Math.ceil(jobs / 50))), seconds: seconds && 0.5 };
+  return { ...settings, jobs: jobs && Math.min(jobs, Math.max(3000, Math.ceil(jobs / 50))), seconds: seconds && 0.5 };
 }
 
 /** One sitting: a throwaway Redis, the installed contenders, and what has been measured so far. */
@@ -25,21 +28,27 @@ class Bench {
   constructor(options, server) {
     this.options = options;
     this.server = server;
-    this.redis = new Redis(server.url);
+    this.redis = new Redis(server.url, { connectionName: HARNESS_CLIENT });
     this.folder = temporaryFolder('bench');
   }
 
-  /** Gives each entry's runs. Entries take turns, so that drift in the machine's speed touches all of them. */
+  /** Gives each entry's runs, or its error. Entries take turns, so that drift in the machine's speed touches all of them. */
   async measure(row) {
     const entries = Object.entries(row.entries).map(([label, settings]) => [label, this.#measurement(label, settings)]);
     const rounds = this.options.runs ?? (this.options.quick ? 1 : (row.runs ?? DEFAULT_RUNS));
     for (let round = 0; round < rounds; round++) {
       for (const [label, measurement] of entries) {
-        if (measurement.runs.length > round || (measurement.long && !this.options.runs)) continue;
-        console.error(`  ${label}: ${describeFigures(await this.#run(measurement))}`);
+        const enough = measurement.runs.length > round || (measurement.settled && !this.options.runs);
+        if (enough || measurement.error) continue;
+        try {
+          console.error(`  ${label}: ${describeFigures(await this.#run(measurement))}`);
+        } catch (error) {
+          measurement.error = error.message;
+          console.error(`  ${label} FAILED: ${error.stack}`);
+        }
       }
     }
-    return Object.fromEntries(entries.map(([label, { settings, runs }]) => [label, { settings, runs }]));
+    return Object.fromEntries(entries.map(([label, { settings, runs, error }]) => [label, { settings, runs, error }]));
   }
 
   async conditions() {
@@ -65,8 +74,8 @@ class Bench {
   /** Rows that ask for the same settings share one measurement. */
   #measurement(label, given) {
     const settings = { contender: label, ...(this.options.quick ? shrink(given) : given) };
-    const key = JSON.stringify(settings);
-    if (!this.#measurements.has(key)) this.#measurements.set(key, { settings, runs: [], long: false });
+    const key = JSON.stringify(Object.entries(settings).toSorted(([a], [b]) => a.localeCompare(b)));
+    if (!this.#measurements.has(key)) this.#measurements.set(key, { settings, runs: [], settled: false });
     return this.#measurements.get(key);
   }
 
@@ -80,6 +89,7 @@ class Bench {
     const { settings } = measurement;
     const contender = await this.#contender(settings.contender);
     await this.redis.flushall();
+    const longestScript = settings.contender === 'pillion' ? await watchScripts(this.redis) : undefined;
     const trial = new Trial({
       contender,
       settings,
@@ -90,8 +100,9 @@ class Bench {
     const began = performance.now();
     try {
       const figures = await require(`../scenarios/${settings.scenario}`)(trial, settings);
+      if (longestScript) figures.script = await longestScript();
       measurement.runs.push(figures);
-      measurement.long = performance.now() - began > LONG_RUN_MS;
+      measurement.settled = performance.now() - began > LONG_RUN_MS || RUN_ONCE.includes(settings.contender);
       return figures;
     } finally {
       await trial.end();

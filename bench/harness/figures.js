@@ -1,10 +1,21 @@
 const digits = (value) => value.toLocaleString('en', { maximumSignificantDigits: 3 });
+const thousandsPerSecond = (value) => `${digits(value / 1000)}k/s`;
+const inMilliseconds = (value) => `${digits(value)} ms`;
+
+/** The figures of which more is better. */
+const RATES = ['rate', 'holdRate'];
 
 /** How to write each figure that a scenario can give. */
 const FORMATS = {
-  rate: (value) => `${digits(value / 1000)}k/s`,
+  rate: thousandsPerSecond,
+  holdRate: (value) => `${thousandsPerSecond(value)} held`,
   p50: (value) => `p50 ${digits(value)} ms`,
   p99: (value) => `p99 ${digits(value)} ms`,
+  wait: inMilliseconds,
+  firstEnqueue: inMilliseconds,
+  firstJob: inMilliseconds,
+  script: (value) => (value === 0 ? 'under 1 ms' : inMilliseconds(value)),
+  cpu: (value) => `${digits(value)}% of a core`,
   lost: (value) => `${value} lost`,
   commands: (value) => `${digits(value)} commands/s`,
   repeated: (value) => `${value} run again`,
@@ -42,4 +53,4 @@ function medians(runs) {
 
 const perSecond = (jobs, milliseconds) => (jobs / milliseconds) * 1000;
 
-module.exports = { describeFigures, digits, medians, perSecond, quantile };
+module.exports = { RATES, describeFigures, digits, medians, perSecond, quantile };

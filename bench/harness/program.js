@@ -9,7 +9,7 @@ const { killOnExit } = require('../../bin/setup/janitor');
  * `[event, value]` line of JSON at a time.
  */
 class Program {
-  static PATIENCE_MS = 300_000;
+  static PATIENCE_MS = 180_000;
 
   /** Each `{ event, value, at }` so far, where `at` is when it arrived, by the harness's clock. */
   reports = [];
@@ -17,6 +17,7 @@ class Program {
   #child;
   #closed;
   #ended = false;
+  #killed = false;
   #logFile;
 
   constructor([command, ...args], { logFile, ...options }) {
@@ -42,12 +43,23 @@ class Program {
     for (;;) {
       const report = this.reports.find((candidate) => candidate.event === event);
       if (report) return report;
-      if (this.#ended) {
-        const log = fs.readFileSync(this.#logFile, 'utf8').slice(-4000);
-        throw new Error(`${this.#child.spawnargs.join(' ')} ended before reporting "${event}":\n${log}`);
-      }
-      await EventEmitter.once(this.#changes, 'change', { signal });
+      if (this.#ended) throw this.#failure(`ended before reporting "${event}"`);
+      await EventEmitter.once(this.#changes, 'change', { signal }).catch(() => {
+        throw this.#failure(`did not report "${event}" in time`);
+      });
     }
+  }
+
+  throwIfCrashed() {
+    if (this.#ended && !this.#killed && this.#child.exitCode !== 0) throw this.#failure('crashed');
+  }
+
+  /** The CPU time of all its threads so far, on Linux, which counts it in hundredths of a second. */
+  cpuSeconds() {
+    if (process.platform !== 'linux') return undefined;
+    const afterName = fs.readFileSync(`/proc/${this.#child.pid}/stat`, 'utf8').split(') ').at(-1);
+    const [user, system] = afterName.split(' ').slice(11, 13).map(Number);
+    return (user + system) / 100;
   }
 
   /** The most memory that the process has had resident, in MB. Only Linux keeps that figure for another process. */
@@ -57,8 +69,14 @@ class Program {
   }
 
   async kill(signal = 'SIGKILL') {
+    this.#killed = true;
     this.#child.kill(signal);
     await this.#closed;
+  }
+
+  #failure(what) {
+    const log = fs.readFileSync(this.#logFile, 'utf8').slice(-4000);
+    return new Error(`${this.#child.spawnargs.join(' ').slice(0, 300)} ${what}:\n${log}`);
   }
 }
 

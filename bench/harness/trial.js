@@ -1,5 +1,6 @@
 const path = require('node:path');
 const { setTimeout: sleep } = require('node:timers/promises');
+const { perSecond } = require('./figures');
 const { Program } = require('./program');
 
 /** What a scenario works with: one contender and an empty Redis, for one run. */
@@ -34,9 +35,24 @@ class Trial {
     while (performance.now() < deadline) {
       const result = await condition();
       if (result) return result;
+      for (const program of this.#programs) program.throwIfCrashed();
       await sleep(everyMs);
     }
     throw new Error(`Gave up waiting for ${condition}`);
+  }
+
+  /** Waits until this many worker processes have registered in Sidekiq's `processes`. */
+  untilRegistered(count) {
+    return this.until(async () => (await this.redis.scard('processes')) === count, { everyMs: 50 });
+  }
+
+  /** The jobs a second at which `remaining()` falls to `to`, timed from when it is first seen below `from`. */
+  async rateOfFall(remaining, from, to = 0) {
+    let left;
+    await this.until(async () => (left = await remaining()) < from);
+    const [first, began] = [left, performance.now()];
+    await this.until(async () => (left = await remaining()) <= to, { everyMs: 5 });
+    return perSecond(first - left, performance.now() - began);
   }
 
   /** Starts counting Redis's CPU time. The function that it gives reads the microseconds since. */

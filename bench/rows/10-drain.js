@@ -1,4 +1,5 @@
-const { PLAIN_DRAIN, entriesFor, timesBestNodePeer, timesSidekiq } = require('../harness/entries');
+const { PLAIN_DRAIN, entriesFor } = require('../harness/entries');
+const { timesBestNodePeer, timesSidekiq } = require('../harness/targets');
 
 module.exports = {
   title: 'Drain, concurrency 30, job logs off',

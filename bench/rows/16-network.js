@@ -1,4 +1,5 @@
-const { PLAIN_DRAIN, entriesFor, timesSidekiq } = require('../harness/entries');
+const { PLAIN_DRAIN, entriesFor } = require('../harness/entries');
+const { timesSidekiq } = require('../harness/targets');
 
 module.exports = {
   title: 'Drain, about 1 ms of added latency',

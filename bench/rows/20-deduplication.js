@@ -1,7 +1,5 @@
-const { PLAIN_DRAIN, timesSidekiq } = require('../harness/entries');
+const { featureRow } = require('../harness/row-kinds');
 
-module.exports = {
-  title: "Drain, `deduplicate: 'until_executed'`",
-  entries: { pillion: { ...PLAIN_DRAIN, workerOptions: { deduplicate: 'until_executed' } }, sidekiq: PLAIN_DRAIN },
-  targets: [timesSidekiq(3)],
-};
+module.exports = featureRow("Drain, `deduplicate: 'until_executed'`", {
+  workerOptions: { deduplicate: 'until_executed' },
+});

@@ -1,10 +1,6 @@
-const { PLAIN_DRAIN, timesSidekiq } = require('../harness/entries');
+const { featureRow } = require('../harness/row-kinds');
 
-module.exports = {
-  title: "Drain, `dataConsistency: 'delayed'` with a replica",
-  entries: {
-    pillion: { ...PLAIN_DRAIN, scenario: 'drain-with-replica', workerOptions: { dataConsistency: 'delayed' } },
-    sidekiq: PLAIN_DRAIN,
-  },
-  targets: [timesSidekiq(3)],
-};
+module.exports = featureRow("Drain, `dataConsistency: 'delayed'` with a replica", {
+  scenario: 'drain-with-replica',
+  workerOptions: { dataConsistency: 'delayed' },
+});

@@ -1,7 +1,5 @@
-const { PLAIN_DRAIN, timesSidekiq } = require('../harness/entries');
+const { featureRow } = require('../harness/row-kinds');
 
-module.exports = {
-  title: 'Drain, a concurrency limit that is not reached',
-  entries: { pillion: { ...PLAIN_DRAIN, workerOptions: { concurrencyLimit: 1000 } }, sidekiq: PLAIN_DRAIN },
-  targets: [timesSidekiq(3)],
-};
+module.exports = featureRow('Drain, a concurrency limit that is not reached', {
+  workerOptions: { concurrencyLimit: 1000 },
+});

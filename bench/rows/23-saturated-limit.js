@@ -1,7 +1,7 @@
-const { PLAIN_DRAIN } = require('../harness/entries');
+const { SATURATED_CAP } = require('../harness/entries');
+const { featureRow } = require('../harness/row-kinds');
 
 module.exports = {
-  title: 'Drain through a concurrency limit of 3',
-  entries: { pillion: { ...PLAIN_DRAIN, jobs: 50_000, workerOptions: { concurrencyLimit: 3 } } },
-  targets: [],
+  ...featureRow('A saturated cap of 3, with a million jobs waiting', SATURATED_CAP),
+  shown: ['rate', 'holdRate'],
 };

@@ -1,10 +1,5 @@
-const { PLAIN_DRAIN, timesSidekiq } = require('../harness/entries');
+const { featureRow } = require('../harness/row-kinds');
 
-module.exports = {
-  title: 'Drain, a rate limit that is not reached',
-  entries: {
-    pillion: { ...PLAIN_DRAIN, workerOptions: { rateLimit: { limit: 1_000_000, interval: 1 } } },
-    sidekiq: PLAIN_DRAIN,
-  },
-  targets: [timesSidekiq(3)],
-};
+module.exports = featureRow('Drain, a rate limit that is not reached', {
+  workerOptions: { rateLimit: { limit: 1_000_000, interval: 1 } },
+});

@@ -1,7 +1,3 @@
-const { PLAIN_DRAIN, timesSidekiq } = require('../harness/entries');
+const { featureRow } = require('../harness/row-kinds');
 
-module.exports = {
-  title: 'Drain, with a timeout',
-  entries: { pillion: { ...PLAIN_DRAIN, workerOptions: { timeout: 60 } }, sidekiq: PLAIN_DRAIN },
-  targets: [timesSidekiq(3)],
-};
+module.exports = featureRow('Drain, with a timeout', { workerOptions: { timeout: 60 } });

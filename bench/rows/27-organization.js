@@ -1,10 +1,7 @@
-const { PLAIN_DRAIN, timesSidekiq } = require('../harness/entries');
+const { featureRow } = require('../harness/row-kinds');
 
-module.exports = {
-  title: 'Drain with an organization, while 1,000 others are in maintenance',
-  entries: {
-    pillion: { ...PLAIN_DRAIN, scenario: 'organizations', measure: 'drainBeside', organizations: 10 },
-    sidekiq: PLAIN_DRAIN,
-  },
-  targets: [timesSidekiq(3)],
-};
+module.exports = featureRow('Drain, 10 organizations, while 1,000 others are in maintenance', {
+  scenario: 'organizations',
+  measure: 'drainBeside',
+  organizations: 10,
+});

@@ -1,10 +1,11 @@
-const { PLAIN_DRAIN, timesSidekiq } = require('../harness/entries');
+const { PLAIN_DRAIN, SHORT_DRAIN } = require('../harness/entries');
+const { timesSidekiq } = require('../harness/targets');
 
 module.exports = {
-  title: 'Drain, deduplication, a limit that is not reached and an organization',
+  title: 'Drain, deduplication, a limit that is not reached and an organization †',
   entries: {
     pillion: {
-      ...PLAIN_DRAIN,
+      ...SHORT_DRAIN,
       scenario: 'organizations',
       measure: 'drainBeside',
       organizations: 1,

@@ -1,7 +1,7 @@
-const { PLAIN_DRAIN } = require('../harness/entries');
+const { loadRow } = require('../harness/row-kinds');
 
-module.exports = {
-  title: 'Drain, 200 kB of compressed arguments',
-  entries: { pillion: { ...PLAIN_DRAIN, jobs: 2000, textBytes: 200_000 } },
-  targets: [],
-};
+module.exports = loadRow(
+  'Drain, 200 kB of arguments, which Pillion compresses',
+  { jobs: 1000, textBytes: 200_000 },
+  1000,
+);

@@ -1,4 +1,5 @@
-const { entriesFor, timesSidekiq } = require('../harness/entries');
+const { entriesFor } = require('../harness/entries');
+const { timesSidekiq } = require('../harness/targets');
 
 module.exports = {
   title: 'Enqueue in bulks of 1,000',

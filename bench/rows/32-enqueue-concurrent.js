@@ -1,4 +1,5 @@
-const { entriesFor, timesSidekiq } = require('../harness/entries');
+const { entriesFor } = require('../harness/entries');
+const { timesSidekiq } = require('../harness/targets');
 
 const settings = { scenario: 'enqueue', seconds: 1, callers: 50 };
 

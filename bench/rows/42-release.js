@@ -1,10 +1,9 @@
-const { PLAIN_DRAIN, timesSidekiq } = require('../harness/entries');
+const { PLAIN_DRAIN, RELEASE } = require('../harness/entries');
+const { timesSidekiq } = require('../harness/targets');
 
 module.exports = {
-  title: 'Release a maintenance buffer (Sidekiq: a plain drain)',
-  entries: {
-    pillion: { ...PLAIN_DRAIN, scenario: 'organizations', measure: 'release', organizations: 1 },
-    sidekiq: PLAIN_DRAIN,
-  },
+  title: 'Release a maintenance buffer of a million jobs †',
+  shown: ['rate', 'holdRate'],
+  entries: { pillion: RELEASE, sidekiq: PLAIN_DRAIN },
   targets: [timesSidekiq(4)],
 };

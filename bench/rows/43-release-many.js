@@ -1,10 +1,7 @@
-const { PLAIN_DRAIN, timesSidekiq } = require('../harness/entries');
+const { RELEASE } = require('../harness/entries');
+const { featureRow } = require('../harness/row-kinds');
 
 module.exports = {
-  title: 'Release a million jobs from 1,000 buffers (Sidekiq: a plain drain)',
-  entries: {
-    pillion: { ...PLAIN_DRAIN, scenario: 'organizations', measure: 'release', organizations: 1000, jobs: 1_000_000 },
-    sidekiq: PLAIN_DRAIN,
-  },
-  targets: [timesSidekiq(4)],
+  ...featureRow('Release the buffers of 1,000 organizations', { ...RELEASE, organizations: 1000, jobs: 200_000 }),
+  shown: ['rate', 'holdRate'],
 };

@@ -1,6 +1,5 @@
 const { Client } = require('pg');
 const { startPostgresServer } = require('../../bin/setup/postgres');
-const { perSecond } = require('../harness/figures');
 const drain = require('./drain');
 
 const [ACTIVE, MAINTENANCE] = [4, 6];
@@ -20,17 +19,17 @@ async function release(trial, { jobs }, database) {
   const { redis } = trial;
   await trial.produce('fill');
   const buffering = trial.startWorker({ job: 'count' });
-  await trial.until(async () => (await trial.unfinished()) === 0, { everyMs: 50 });
+  const holdRate = await trial.rateOfFall(() => redis.llen('queue:bench'), jobs);
+  await trial.until(async () => (await trial.unfinished()) === 0);
+  const bufferingMemory = buffering.peakMemory();
   await buffering.kill('SIGTERM');
   await database.query('UPDATE organizations SET state = $1', [ACTIVE]);
 
   const redisCpu = await trial.meterRedisCpu();
-  const worker = trial.startWorker({ job: 'count', queue: 'elsewhere' });
-  const early = await trial.until(() => redis.llen('queue:bench'));
-  const began = performance.now();
-  await trial.until(async () => (await redis.llen('queue:bench')) === jobs, { everyMs: 5 });
-  const rate = perSecond(jobs - early, performance.now() - began);
-  return { rate, redisCpu: (await redisCpu()) / jobs, memory: worker.peakMemory() };
+  const worker = trial.startWorker({ job: 'count', queues: ['elsewhere'] });
+  const rate = await trial.rateOfFall(async () => jobs - (await redis.llen('queue:bench')), jobs);
+  const memory = bufferingMemory && Math.max(bufferingMemory, worker.peakMemory());
+  return { holdRate, rate, redisCpu: (await redisCpu()) / jobs, memory };
 }
 
 /** Measures `settings.measure` with the jobs spread over `settings.organizations`, whose states are in PostgreSQL. */

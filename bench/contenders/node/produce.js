@@ -1,7 +1,7 @@
 // The ways to enqueue, by the name in `settings.mode`. ../sidekiq/producer.rb has the same ones.
 const { randomBytes } = require('node:crypto');
 const { setTimeout: sleep } = require('node:timers/promises');
-const { clock, report, settings } = require('./runtime');
+const { clock, loadedAt, report, settings } = require('./runtime');
 
 const FILL_BULK = 1000;
 const WARM_UP_SECONDS = 0.5;
@@ -31,6 +31,16 @@ const MODES = {
       const list = argsFrom(first, Math.min(FILL_BULK, jobs - first));
       await (delaySeconds ? Promise.all(list.map((args) => client.later(delaySeconds, args))) : client.bulk(list));
     }
+  },
+
+  async first(client) {
+    await client.one(argsOf(0));
+    return clock() - loadedAt;
+  },
+
+  async burst(client) {
+    await MODES.fill(client);
+    await client.bulk(Array.from({ length: settings.slowJobs }, (_, index) => [text, index, { due: clock() }]));
   },
 
   async flood(client) {

@@ -15,4 +15,7 @@ function report(event, value) {
 /** Milliseconds on a clock that all processes of the machine share. */
 const clock = () => Number(process.hrtime.bigint()) / 1e6;
 
-module.exports = { clock, installed, report, settings };
+/** When this program began, before it loaded the contender's package. */
+const loadedAt = clock();
+
+module.exports = { clock, installed, loadedAt, report, settings };

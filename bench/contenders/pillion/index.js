@@ -1,12 +1,13 @@
 const fs = require('node:fs');
 const path = require('node:path');
 const { installPackages, installedVersion, npm } = require('../node/install');
+const { COUNT_QUEUED, workerFlags } = require('../sidekiq-protocol');
 
 const CHECKOUT = path.join(__dirname, '..', '..', '..');
 
 // One script, because recovery moves jobs back to the queue.
 const COUNT_UNFINISHED = `
-  local count = redis.call('LLEN', 'queue:bench')
+  ${COUNT_QUEUED}
   for _, key in ipairs(redis.call('KEYS', 'pillion:inflight:*')) do count = count + redis.call('HLEN', key) end
   return count
 `;
@@ -25,8 +26,8 @@ module.exports = async (scratch) => {
 
   return {
     version: `Pillion ${installedVersion(cwd, 'pillion')}`,
-    worker: ({ concurrency, jobLogs, queue = 'bench' }) => ({
-      command: [...cli, '-q', queue, '-c', String(concurrency), ...(jobLogs ? [] : ['--no-job-logs'])],
+    worker: (settings) => ({
+      command: [...cli, ...workerFlags(settings), ...(settings.jobLogs ? [] : ['--no-job-logs'])],
       cwd,
     }),
     producer: () => ({ command: [process.execPath, path.join(__dirname, 'producer.js')], cwd }),

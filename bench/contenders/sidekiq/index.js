@@ -1,6 +1,7 @@
 const { execFileSync } = require('node:child_process');
 const path = require('node:path');
 const { setUpSidekiq } = require('../../../bin/setup/ruby');
+const { COUNT_QUEUED, workerFlags } = require('../sidekiq-protocol');
 
 const DESCRIBE = 'print "Sidekiq #{Sidekiq::VERSION} on Ruby #{RUBY_VERSION} with YJIT"';
 
@@ -10,9 +11,9 @@ module.exports = async () => {
 
   return {
     version: execFileSync(ruby, ['-r', 'sidekiq/version', '-e', DESCRIBE], { env, encoding: 'utf8' }),
-    worker: ({ concurrency, queue = 'bench' }) => ({ command: [...cli, '-q', queue, '-c', String(concurrency)], env }),
+    worker: (settings) => ({ command: [...cli, ...workerFlags(settings)], env }),
     producer: () => ({ command: [ruby, '--yjit', path.join(__dirname, 'producer.rb')], env }),
     // Sidekiq keeps no record of a job that it has fetched.
-    unfinished: (redis) => redis.llen('queue:bench'),
+    unfinished: (redis) => redis.eval(`${COUNT_QUEUED} return count`, 0),
   };
 };

@@ -7,18 +7,36 @@ Sidekiq.configure_server do |config|
   config[:poll_interval_average] = 5
 end
 
+$started = false
 $finished = 0
 $waits = []
 
 class BenchWorker
   def count(_text, _index, _details)
-    finished = $finished += 1
-    report("first") if finished == 1
-    report("last") if finished == SETTINGS[:jobs]
+    start
+    finish
+  end
+
+  def pause(_text, index, _details)
+    start
+    sleep SETTINGS[:jobMs] / 1000.0 if (index % SETTINGS[:pauseEvery]).zero?
+    finish
+  end
+
+  def fail(*args)
+    count(*args)
+    raise "This job always fails"
+  end
+
+  def occupy(_text, _index, details)
+    return unless details["due"]
+
+    report("started", clock - details["due"])
+    sleep SETTINGS[:jobMs] / 1000.0
   end
 
   def time(_text, index, details)
-    return report("first") unless details["due"]
+    return start unless details["due"]
 
     report("last", $waits) if $waits.push([index, clock - details["due"]]).size == SETTINGS[:jobs]
   end
@@ -29,4 +47,17 @@ class BenchWorker
   end
 
   alias_method :perform, SETTINGS[:job]
+
+  private
+
+  def start
+    return if $started
+
+    $started = true
+    report("first")
+  end
+
+  def finish
+    report("last") if ($finished += 1) == SETTINGS[:jobs]
+  end
 end

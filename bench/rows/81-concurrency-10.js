@@ -1,0 +1,3 @@
+const { loadRow } = require('../harness/row-kinds');
+
+module.exports = loadRow('Drain, concurrency 10', { concurrency: 10 });
