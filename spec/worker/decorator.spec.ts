@@ -24,6 +24,7 @@ it('refuses other slips with a remedy', () => {
   expect(() => worker(Plain)).toThrow('Write @worker({ name, ... })');
   expect(() => worker(metadata)(class Idle extends ApplicationWorker {})).toThrow('no perform method');
   expect(() => Plain.performAsync()).toThrow('Plain is not a worker');
+  expect(() => Plain.performAsync.call(undefined)).toThrow('called without its class');
   expect(() => remoteWorker('R', { queu: 'a' })).toThrow("Use 'queue'");
   expect(() => remoteWorker('R').set({ retries: 1 })).toThrow("R.set(): unknown option 'retries'");
   expect(() => new Plain().jid).toThrow('only while a job is running');

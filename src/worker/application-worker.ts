@@ -86,6 +86,9 @@ export abstract class ApplicationWorker {
   }
 }
 
-function enqueuerFor<W extends Performer>(workerClass: WorkerClass<W>): Enqueuer<ArgumentsOf<W>> {
+function enqueuerFor<W extends Performer>(workerClass: WorkerClass<W> | undefined): Enqueuer<ArgumentsOf<W>> {
+  if (!workerClass) {
+    throw new PillionError('An enqueue method was called without its class. Pass (id) => Worker.performAsync(id).');
+  }
   return new Enqueuer(defaultInstance().client, registry.of(workerClass));
 }

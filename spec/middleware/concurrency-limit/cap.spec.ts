@@ -44,6 +44,10 @@ describe('a fixed cap', () => {
     const late = pillion.logs.filter((line) => line.job_status === 'start' && line.urgency_target_missed);
     expect(late.map((line) => Math.floor(line.scheduling_latency_s / 60))).toEqual([1, 1]);
     expect(late.map((line) => Math.floor(line.concurrency_limit_buffering_duration_s / 60))).toEqual([0, 0]);
+    await pillion.close();
+    const minutes = await redis.client.keys('pillion:waits:*');
+    const counts = await Promise.all(minutes.map((key) => redis.client.hget(key, 'SpecWorker|late')));
+    expect(counts.reduce((sum, count) => sum + Number(count), 0)).toBe(2);
   });
 
   it('releases to the front of the queue, with the arguments byte for byte, and keeps equal jobs apart', async () => {

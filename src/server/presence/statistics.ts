@@ -34,7 +34,7 @@ export class Statistics {
     return this.tallies.size === 0;
   }
 
-  record({ worker, waitedSeconds, durationMs }: Job, failed: boolean): void {
+  record({ worker, latencySeconds, durationMs }: Job, failed: boolean): void {
     let tally = this.tallies.get(worker.name);
     if (!tally) {
       const buckets = Array<number>(BUCKET_LIMITS.length + 1).fill(0);
@@ -42,8 +42,8 @@ export class Statistics {
       tally = { processed: 0, failed: 0, successMs: 0, buckets, waited: 0, waitMs: 0, late: 0, targetMs };
       this.tallies.set(worker.name, tally);
     }
-    if (waitedSeconds !== undefined) {
-      const waitMs = Math.min(waitedSeconds * 1000, MAX_WAIT_MS);
+    if (latencySeconds !== undefined) {
+      const waitMs = Math.min(latencySeconds * 1000, MAX_WAIT_MS);
       tally.waited++;
       tally.waitMs += waitMs;
       if (waitMs > tally.targetMs) tally.late++;
