@@ -1,7 +1,7 @@
 import { withContext } from 'pillion';
-import { FREE_COOKIE } from '../../../src/middleware/duplicate-jobs/cookies';
+import cookiesLua from '../../../src/middleware/duplicate-jobs/cookies.lua';
 import { renewRunning } from '../../../src/middleware/duplicate-jobs/renewal';
-import { deleteHeld, readHeld } from '../../../src/middleware/holds/held-jobs';
+import { Admin } from 'pillion/admin';
 import { addTo, holdKeys } from '../../../src/middleware/holds/hold';
 import holdsLua from '../../../src/middleware/holds/holds.lua';
 import { Script } from '../../../src/redis/script';
@@ -139,8 +139,7 @@ it('keeps the cookie of a running job past its TTL, renews it, and shortens it w
 it('frees a cookie from its payload, only for its owner', async () => {
   await setUp('until_executed').jobs.performAsync(1);
   const [job] = await queued();
-  const free = (payload) =>
-    runLua(FREE_COOKIE.module, `${FREE_COOKIE.functionName}({ payload = function() return [=[${payload}]=] end })`);
+  const free = (payload) => runLua(cookiesLua, `removed([=[${payload}]=])`);
   for (const other of [JSON.stringify({ ...job, jid: 'other' }), 'null', `"${job.idempotency_key}`]) await free(other);
   expect(await cookies()).toHaveLength(1);
   await free(JSON.stringify(job));
@@ -181,7 +180,7 @@ describe.each(['maintenance', 'rate_limit'] as const)('a job in a %s hold', (kin
 
   it('frees its cookie when it is deleted', async () => {
     const { pillion } = await held();
-    await deleteHeld(pillion, await readHeld(pillion, hold));
+    await new Admin(pillion).jobs.delete({ in: 'held' });
     expect(await cookies()).toEqual([]);
   });
 

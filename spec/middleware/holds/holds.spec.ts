@@ -1,5 +1,6 @@
 import { Pillion } from 'pillion';
-import { deleteHeld, listHolds, moveHeld, pagesOfHeld, readHeld } from '../../../src/middleware/holds/held-jobs';
+import { Admin } from 'pillion/admin';
+import { listHolds, pagesOfHeld, readHeld } from '../../../src/middleware/holds/held-jobs';
 import { limitName, parseLimitName } from '../../../src/middleware/holds/hold';
 import holdsLua from '../../../src/middleware/holds/holds.lua';
 import { Script } from '../../../src/redis/script';
@@ -23,10 +24,11 @@ return { #result.released, result.left, unpack(result.errors) }`);
 
 const add = ({ kind, name }, payloads) => pillion.redis.script(ADD, kind, name, ...payloads);
 const release = ({ kind, name }, count) => pillion.redis.script(RELEASE, kind, name, count);
-const payload = (n, queue = 'é q') => `{"class":"W","args":[${n},9007199254740993,1.0,[]],"queue":"${queue}"}`;
+const payload = (n, queue = 'é q') =>
+  `{"class":"W","jid":"j${n}","args":[${n},9007199254740993,1.0,[]],"queue":"${queue}"}`;
 const payloads = (count) => Array.from({ length: count }, (_, n) => payload(n));
 const queued = async (queue = 'é q') => (await redis.client.lrange(`queue:${queue}`, 0, -1)).reverse();
-const texts = (jobs) => jobs.map(({ entry }) => entry.toString());
+const texts = (jobs) => jobs.map(String);
 
 describe.each(['concurrency_limit', 'maintenance'])('a %s hold', (kind) => {
   const hold = { kind, name: '7' };
@@ -57,20 +59,23 @@ describe.each(['concurrency_limit', 'maintenance'])('a %s hold', (kind) => {
 
   it('deletes and moves jobs that have shifted since they were read, and passes over those that left', async () => {
     await add(hold, payloads(5));
-    const jobs = await readHeld(pillion, hold);
+    const { jobs } = new Admin(pillion);
+    const handles = (await jobs.list(`held:${kind}:7`)).jobs.map(({ handle }) => handle);
     await release(hold, 1);
-    expect(await deleteHeld(pillion, [jobs[0], jobs[2], jobs[4]])).toEqual([jobs[2], jobs[4]]);
-    expect(await moveHeld(pillion, [jobs[3], jobs[1]], 'new')).toHaveLength(2);
+    expect(await jobs.delete([handles[0], handles[2], handles[4]])).toMatchObject({ changed: 2 });
+    expect(await jobs.move([handles[3], handles[1]], 'new')).toMatchObject({ changed: 2 });
     await release(hold, 10);
     expect(await queued('new')).toEqual([payload(1, 'new'), payload(3, 'new')]);
   });
 
-  it('pages through every job while they are being deleted', async () => {
+  it('pages through every job that stays held while others are released', async () => {
     await add(hold, payloads(450));
     const seen = [];
-    for await (const page of pagesOfHeld(pillion, hold)) seen.unshift(...texts(await deleteHeld(pillion, page)));
-    expect(seen).toEqual(payloads(450));
-    expect(await redis.client.keys('*')).toEqual([]);
+    for await (const page of pagesOfHeld(pillion, hold)) {
+      seen.push(...texts(page));
+      await release(hold, 10);
+    }
+    expect(seen).toEqual(expect.arrayContaining(payloads(450).slice(30)));
   });
 });
 

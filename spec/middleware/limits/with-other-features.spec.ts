@@ -1,5 +1,5 @@
 import { withContext } from 'pillion';
-import { deleteHeld, readHeld } from '../../../src/middleware/holds/held-jobs';
+import { Admin } from 'pillion/admin';
 import { eventually, usePostgres, useRedis } from '../../support';
 import { createProbe, limitHelpers, range } from './support';
 
@@ -15,7 +15,8 @@ it('lets a held job absorb duplicates, and frees its cookie when it is deleted',
   await expectHeld(pillion, 2);
   expect(await enqueue(1)).toBeNull();
 
-  await deleteHeld(pillion, await readHeld(pillion, { kind: 'concurrency_limit', name: 'SpecWorker' }, { count: 1 }));
+  const { jobs } = new Admin(pillion);
+  await jobs.delete((await jobs.list('held:concurrency_limit:SpecWorker')).jobs[0].handle);
   expect(await enqueue(1)).toEqual(expect.any(String));
   probe.open();
   await probe.expectStarted([0, 2, 1]);

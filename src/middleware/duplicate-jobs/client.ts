@@ -9,7 +9,7 @@ import type { WorkerDefinition } from '../../worker/definition';
 import { locationIn, WAL_LOCATIONS } from '../data-consistency/wal-locations';
 import type { ClientMiddleware } from '../middleware';
 import { cookieKey, IDEMPOTENCY_KEY } from './cookie-key';
-import { UNKNOWN_LOCATION } from './cookies';
+import { UNKNOWN_LOCATION } from './unknown-location';
 import cookiesLua from './cookies.lua';
 import { deduplicationOf } from './options';
 

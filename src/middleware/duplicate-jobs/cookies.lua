@@ -138,9 +138,4 @@ function cookies.removed(payload)
   if key and owned(key, jid) then redis.call('DEL', key) end
 end
 
--- The same, as a step.
-function cookies.free_from_payload(job)
-  cookies.removed(job.payload())
-end
-
 return cookies

@@ -34,7 +34,7 @@ async function renewHeld(server: Server): Promise<void> {
   for (const hold of await listHolds(server)) {
     for await (const page of pagesOfHeld(server, hold)) {
       if (server.isQuiet) return;
-      const payloads = page.flatMap(({ entry }) => decodeIfCookieIsNamed(entry) ?? []);
+      const payloads = page.flatMap((entry) => decodeIfCookieIsNamed(entry) ?? []);
       await renew(server.redis, payloads);
     }
   }

@@ -6,7 +6,7 @@ import { readsReplicas } from '../data-consistency/options';
 import { DEDUP_WAL_LOCATIONS, locationIn, toLocations } from '../data-consistency/wal-locations';
 import type { Next, ServerMiddleware } from '../middleware';
 import { IDEMPOTENCY_KEY, isCookieKey } from './cookie-key';
-import { UNKNOWN_LOCATION } from './cookies';
+import { UNKNOWN_LOCATION } from './unknown-location';
 import cookiesLua from './cookies.lua';
 import { deduplicationOf } from './options';
 
