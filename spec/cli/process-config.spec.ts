@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { readProcessConfig } from '../../src/cli/process-config';
 import { parseQueueEntry } from '../../src/cli/queue-entry';
 import { readPage } from '../docs/markdown';
-import { checkout, tempFolder } from '../support';
+import { fuzzed, checkout, tempFolder } from '../support';
 
 const read = (text, environment = 'production') =>
   readProcessConfig(path.join(tempFolder({ 'sidekiq.yml': text }), 'sidekiq.yml'), environment, {});
@@ -122,6 +122,6 @@ test('a queue and its weight survive being written as a flag', () => {
       expect(parseQueueEntry(queue, fail)).toBe(queue);
       expect(parseQueueEntry(queue + comma + weight, fail)).toEqual(weight === 0 ? queue : [queue, weight]);
     }),
-    { seed: 20 },
+    fuzzed(20, 100),
   );
 });

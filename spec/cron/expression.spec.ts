@@ -2,10 +2,11 @@ import fc from 'fast-check';
 import { createTask, getTasks } from 'node-cron';
 import { PillionError } from 'pillion';
 import { CronExpression } from '../../src/cron/expression/cron-expression';
+import { fuzzed } from '../support';
 
 const HOUR = 3_600_000;
 const DAY = 24 * HOUR;
-const seeded = (numRuns) => ({ seed: 20_270_102, numRuns });
+const seeded = (numRuns) => fuzzed(20_270_102, numRuns);
 const brief = (time) => new Date(time).toISOString().replace(/(?::00)?\.000Z$/, '');
 
 function ticks(text, from, count) {

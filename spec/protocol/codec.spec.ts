@@ -4,8 +4,9 @@ import { parseJson } from '../../src/protocol/json';
 import { decodeBacktrace, decodePayload, encodeBacktrace, InvalidPayloadError } from '../../src/protocol/payload';
 import { encodeArguments } from '../../src/protocol/strict-json';
 import { readTimestamp, writeTimestamp } from '../../src/protocol/timestamps';
+import { fuzzed } from '../support';
 
-const seeded = { seed: 20_270_102, numRuns: 500 };
+const seeded = fuzzed(20_270_102, 500);
 const text = fc.oneof(
   fc.string({ unit: 'binary' }),
   fc.constantFrom('"', '\\', '\\"', '",{', '__proto__', 'retry_count'),

@@ -1,6 +1,7 @@
 export { freePort } from '../../bin/setup/ports';
 export { onCleanup } from './cleanup';
 export { eventually } from './eventually';
+export { fuzzed } from './fuzz';
 export { createGate, createInstance, defineWorker } from './instance';
 export { useInstalledPackage } from './installed';
 export { startPostgres, usePostgres } from './postgres';

@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { defineRemoteWorker } from '../../src/worker/definition';
 import { parseQuery } from '../../src/worker/routing/query';
+import { fuzzed } from '../support';
 
-const SEED = { seed: 5, numRuns: 500 };
+const SEED = fuzzed(5, 500);
 
 class Refusal extends Error {}
 
