@@ -3,12 +3,12 @@ import fc from 'fast-check';
 import { stringify } from 'yaml';
 import { parseConfig, readConfigFile } from '../../src/config-file/read-config-file';
 import { PillionError } from '../../src/errors';
-import { tempFolder } from '../support';
+import { fuzzed, tempFolder } from '../support';
 
 const plain = (source, env = {}) => parseConfig('a.yml', source, env).toPlain();
 const get = (source, key, env = {}) => parseConfig('a.yml', source, env).entries().get(key)!;
 const readFile = (content) => readConfigFile(path.join(tempFolder({ 'a.yml': content }), 'a.yml'));
-const seeded = { seed: 20, numRuns: 300 };
+const seeded = fuzzed(20, 300);
 
 describe('keys and values', () => {
   test('symbols are read as their names, and class names are left alone', () => {
@@ -52,9 +52,9 @@ describe('keys and values', () => {
     expect(Object.keys(plain('__proto__: {polluted: 1}')!)).toEqual(['__proto__']);
   });
 
-  test('own keys win over merged ones, and earlier merges over later ones', () => {
-    const source = 'x: &x {:a: 1, b: 1, c: 1}\ny: &y {b: 2, d: &d 2}\nz:\n  a: 3\n  <<: [*x, *y]\n  e: *d';
-    expect(get(source, 'z').toPlain()).toEqual({ a: 3, b: 1, c: 1, d: 2, e: 2 });
+  test('a merge wins over the keys above it and loses to those below, and the first of a list wins', () => {
+    const source = 'x: &x {:a: 1, b: 1, c: 1}\ny: &y {b: 2, d: &d 2}\nz:\n  a: 3\n  <<: [*x, *y]\n  c: 3\n  e: *d';
+    expect(get(source, 'z').toPlain()).toEqual({ a: 1, b: 1, c: 3, d: 2, e: 2 });
   });
 
   test.each([
@@ -222,7 +222,7 @@ describe('properties', () => {
       fc.property(fc.string({ unit: fc.constantFrom(...pieces), maxLength: 14, size: 'max' }), (source) => {
         expect(outcome(source)).toMatch(/^read$|^PillionError: a\.yml:\d+: /);
       }),
-      { ...seeded, numRuns: 3000 },
+      fuzzed(20, 3000),
     );
   });
 });

@@ -82,29 +82,31 @@ class TreeBuilder {
   }
 
   private buildEntries(map: YAMLMap.Parsed, depth: number): Map<string, TreeNode> {
-    const merged = new Map<string, TreeNode>();
-    const own = new Map<string, TreeNode>();
+    const entries = new Map<string, TreeNode>();
+    const ownLines = new Map<string, number>();
     for (const pair of map.items) {
       const line = this.lineOf(pair.key);
       const key = this.build(pair.key, line, depth);
       if (key.kind !== 'scalar') this.fail(line, 'a key must be a name, not a list or a map');
       const name = withoutSymbolColon(key);
       const value = this.build(pair.value, line, depth);
-      const earlier = own.get(name);
-
-      if (name === '<<') this.merge(merged, value, line);
-      else if (!earlier) own.set(name, value);
-      else own.set(name, { ...value, problem: value.problem ?? `also set on line ${earlier.line}. Keep one of them` });
+      if (name === '<<') {
+        this.merge(entries, value, line);
+        continue;
+      }
+      const earlier = ownLines.get(name);
+      const problem = value.problem ?? (earlier ? `also set on line ${earlier}. Keep one of them` : undefined);
+      entries.set(name, { ...value, problem });
+      ownLines.set(name, value.line);
     }
-    return new Map([...merged, ...own]);
+    return entries;
   }
 
+  /** As Ruby's Psych does, and unlike the YAML standard, it overwrites the keys that stand above it. */
   private merge(into: Map<string, TreeNode>, value: TreeNode, line: number): void {
-    for (const from of value.kind === 'list' ? value.items : [value]) {
+    for (const from of value.kind === 'list' ? value.items.toReversed() : [value]) {
       if (from.kind !== 'map') this.fail(line, '"<<" merges maps only, as in "<<: *defaults"');
-      for (const [name, node] of from.entries) {
-        if (!into.has(name)) into.set(name, this.guard(node, line));
-      }
+      for (const [name, node] of from.entries) into.set(name, this.guard(node, line));
     }
   }
 
