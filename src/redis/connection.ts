@@ -96,10 +96,12 @@ export class Connection {
   private classify(error: unknown, redis: Redis): unknown {
     const place = `Redis at ${describeAddress(this.address())}`;
     if (isReplyError(error)) {
+      // A transaction's own error says only that it was discarded.
+      const [answer = error] = (error as { previousErrors?: Error[] }).previousErrors ?? [];
       // A new error, because ioredis's carries the command's arguments, and so the jobs'.
-      if (!isPassingRefusal(error)) return new PillionError(`${place} answered: ${error.message}`);
+      if (!isPassingRefusal(answer)) return new PillionError(`${place} answered: ${answer.message}`);
       this.drop(redis);
-      return new RedisUnavailableError(`${place} is not taking writes: ${error.message}`);
+      return new RedisUnavailableError(`${place} is not taking writes: ${answer.message}`);
     }
     if (redis.status === 'ready' && redis.stream.writable) return error;
     this.drop(redis);

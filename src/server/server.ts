@@ -68,7 +68,7 @@ export class Server {
     this.queues = [...new Set(this.capsules.flatMap(({ queues }) => queues))];
     this.concurrency = this.capsules.reduce((sum, { concurrency }) => sum + concurrency, 0);
     this.redis = new Connection(() => this.address, { keepOpen: true });
-    this.trouble = new Trouble(pillion);
+    this.trouble = new Trouble(pillion, () => this.wakeups.reconnect());
     this.wakeups = new Wakeups(this.address, (reason) => {
       pillion.logger.warn(
         `Redis refuses key tracking, so queues are polled and jobs start up to 200 ms later: ${reason}`,

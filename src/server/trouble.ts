@@ -10,7 +10,10 @@ export class Trouble {
   private readonly reportedAt = new Map<string, number>();
   private outageSince: number | undefined;
 
-  constructor(private readonly pillion: Pillion) {}
+  constructor(
+    private readonly pillion: Pillion,
+    private readonly afterOutage: () => void,
+  ) {}
 
   get isInOutage(): boolean {
     return this.outageSince !== undefined;
@@ -32,5 +35,6 @@ export class Trouble {
     this.pillion.logger.info({ downtime_s }, 'Redis is reachable again');
     this.outageSince = undefined;
     this.reportedAt.delete('outage');
+    this.afterOutage();
   }
 }

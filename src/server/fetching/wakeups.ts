@@ -32,6 +32,11 @@ export class Wakeups {
   watch(key: string, listener: () => void): void {
     this.listeners.set(key, [...(this.listeners.get(key) ?? []), listener]);
     // The next connection tracks the new key too.
+    this.reconnect();
+  }
+
+  /** Needed after a failover too: this connection never writes, so a demoted master would never turn it away. */
+  reconnect(): void {
     if (this.loop) this.connection.disconnect();
   }
 

@@ -25,7 +25,6 @@ local function move(set, entries)
     bytes = bytes + #entry
   end
 
-  memory.allow_moves()
   local blocked = {}
   for queue, group in pairs(groups) do
     local ok, failure = pcall(queues.push_back, queue, unpack(group.stamped))
@@ -54,6 +53,8 @@ local function promote(set)
   if reply[1] == -1 or wait_ms < reply[1] then reply[1] = wait_ms end
 end
 
+-- Outside any pcall, so that the caller hears the READONLY of a demoted master, and reconnects.
+memory.allow_moves()
 for _, set in ipairs({ 'retry', 'schedule' }) do
   local ok, failure = pcall(promote, set)
   if not ok then reply[#reply + 1] = 'Cannot move due jobs from ' .. set .. ': ' .. steps.message(failure) end

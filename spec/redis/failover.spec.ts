@@ -1,0 +1,58 @@
+import { replies } from '../../src/redis/connection';
+import { createInstance, defineWorker, eventually, startProxy, startRedis } from '../support';
+
+/** A master behind one address, as hosted Redis has it. A failover demotes it, and leaves its connections open. */
+async function startPair() {
+  const old = await startRedis({ args: ['--repl-diskless-sync-delay', '0'] });
+  const next = await startRedis({ args: ['--replicaof', '127.0.0.1', `${old.port}`] });
+  await eventually(async () => (await next.client.info('replication')).includes('master_link_status:up'));
+  const proxy = await startProxy(old.port);
+  async function failOver() {
+    await old.client.set('replicated', 1);
+    await eventually(async () => (await next.client.exists('replicated')) === 1);
+    await next.client.replicaof('NO', 'ONE');
+    await old.client.replicaof('127.0.0.1', next.port);
+    Object.assign(proxy, { targetPort: next.port });
+  }
+  return { old, next, url: proxy.url, failOver };
+}
+
+it('moves enqueueing, scheduling, fetching and wake-ups to the new master after READONLY', async () => {
+  const { old, next, url, failOver } = await startPair();
+  const ran = [];
+  const Worker = defineWorker((n) => ran.push(n));
+  const pillion = createInstance({ redis: url, workers: [Worker] });
+  await pillion.start();
+  await Worker.via(pillion).performAsync(1);
+  await eventually(async () => ran.length === 1 && (await old.client.keys('pillion:inflight:*')).length === 0);
+  await failOver();
+  await Worker.via(pillion).performIn(0.1, 2);
+  await eventually(() => expect(ran).toEqual([1, 2]));
+  await eventually(async () => expect(await next.client.client('LIST', 'TYPE', 'PUBSUB')).not.toBe(''));
+});
+
+it('sees the READONLY behind a transaction that was discarded', async () => {
+  const { url, failOver } = await startPair();
+  const { redis } = createInstance({ redis: url });
+  const write = () => redis.run((client) => replies(client.multi().set('key', 1)));
+  await write();
+  await failOver();
+  await expect(write()).rejects.toThrow('is not taking writes: READONLY');
+  expect(await write()).toEqual(['OK']);
+});
+
+it('loads its scripts again when they are flushed under load', async () => {
+  const redis = await startRedis();
+  const ran = [];
+  const Worker = defineWorker((n) => ran.push(n));
+  const pillion = createInstance({ redis: redis.url, workers: [Worker] });
+  await pillion.start();
+  const numbers = Array.from({ length: 3000 }, (_, n) => n);
+  for (let at = 0; at < numbers.length; at += 1000) {
+    await redis.client.script('FLUSH');
+    // Four batches, which are in flight together.
+    await Worker.via(pillion).performBulk(numbers.slice(at, at + 1000).map((n) => [n]));
+  }
+  await eventually(() => expect(ran.toSorted((a, b) => a - b)).toEqual(numbers));
+  expect(pillion.logs.filter(({ severity }) => severity === 'ERROR')).toEqual([]);
+});
