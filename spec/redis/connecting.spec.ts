@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
+import { createSecureContext } from 'node:tls';
 import { resolveAddress } from '../../src/redis/address';
 import {
   createInstance,
@@ -89,6 +90,30 @@ it('works over TLS, and checks the certificate', async () => {
     roundTrip({ url, tls: { ca: readFileSync(cert) } }),
     expect(push(url)).rejects.toThrow(/self.signed certificate/),
   ]);
+
+  // The beat thread has an environment of its own.
+  const cwd = tempProject({
+    'serve.js': `const { ApplicationWorker, Pillion, worker } = require('pillion');
+      worker({ name: 'W', featureCategory: 'specs', urgency: 'low', idempotent: true })(class extends ApplicationWorker { perform() {} });
+      const pillion = new Pillion({ livenessTimeout: 5 });
+      const lease = () => pillion.redis.run((client) => client.zrange('pillion:leases', 0, 0, 'WITHSCORES')).then(String);
+      pillion.onError(() => process.exit(1));
+      pillion.start().then(lease).then((first) => setInterval(async () => (await lease()) !== first && process.exit(), 50));`,
+  });
+  const env = { REDIS_URL: `${url}/1`, NODE_TLS_REJECT_UNAUTHORIZED: '0' };
+  await run(process.execPath, { cwd, args: ['serve.js'], env });
+});
+
+it('refuses TLS options that cannot be copied to the beat thread', () => {
+  const redis = { url: 'rediss://127.0.0.1:1', tls: { secureContext: createSecureContext() } };
+  expect(() => createInstance({ redis })).toThrow('without functions or a secureContext');
+});
+
+it.each([
+  ['redis://secret@host', { username: undefined, password: 'secret' }],
+  ['redis://user:@host', { username: 'user', password: undefined }],
+])("reads the credentials of %s as Ruby's client does", (url, credentials) => {
+  expect(resolveAddress({ url })).toMatchObject(credentials);
 });
 
 it('refuses Redis Cluster', async () => {

@@ -59,11 +59,18 @@ function parseUrl(text: string, fields: RedisAddress): RedisAddress {
   if (!/^(rediss?|unix):$/.test(url.protocol) || !/^\d*$/.test(db) || url.hash) throw new TypeError('Invalid URL');
   return {
     ...(isSocket ? { path: decodeURIComponent(url.pathname) } : hostAndPort(url, 6379)),
-    username: decodeURIComponent(url.username) || fields.username,
-    password: decodeURIComponent(url.password) || fields.password,
+    ...credentialsOf(url, text, fields),
     db: db ? Number(db) : fields.db,
     tls: fields.tls ?? (url.protocol === 'rediss:' ? {} : undefined),
   };
+}
+
+function credentialsOf(url: URL, text: string, fields: RedisAddress): RedisAddress {
+  const [username, password] = [url.username, url.password].map(decodeURIComponent);
+  // Ruby's client takes the lone word of redis://secret@host for the password.
+  const isLoneWord = username && !password && !fields.password && !text.includes(':@');
+  if (isLoneWord) return { username: fields.username, password: username };
+  return { username: username || fields.username, password: password || fields.password };
 }
 
 function hostAndPort(url: URL, defaultPort: number): { host: string; port: number } {

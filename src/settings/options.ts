@@ -126,8 +126,8 @@ const redis = is.shape<RedisSettings>({
   db: is.integer(0),
   tls: is.secret(
     is.rule(
-      'an object of tls.connect options, without functions',
-      (value) => isPlainObject(value) && !Object.values(value).some(is.callback.accepts),
+      'an object of tls.connect options, without functions or a secureContext',
+      (value) => isPlainObject(value) && !value.secureContext && !Object.values(value).some(is.callback.accepts),
     ),
   ),
   sentinels: is.secret(is.listOf(sentinel)),
