@@ -1,4 +1,4 @@
-import { type JsonObject, MAX_NESTING, stringifyJson } from './json';
+import { endOfString, type JsonObject, MAX_NESTING, stringifyJson } from './json';
 import { InvalidPayloadError } from './payload';
 
 const STRUCTURE = /["{}[\],]/g;
@@ -21,6 +21,11 @@ export function editPayload(json: string, changes: JsonObject): string {
 export function withFieldJson(json: string, name: string, valueJson: string): string {
   const fields = splitFields(json).set(name, `${JSON.stringify(name)}:${valueJson}`);
   return editPayload(`{${[...fields.values()].join(',')}}`, {});
+}
+
+/** Gives a top-level field another name. Its value is kept byte for byte. */
+export function renameField(json: string, name: string, newName: string): string {
+  return withFieldJson(editPayload(json, { [name]: undefined }), newName, fieldJson(json, name)!);
 }
 
 /** A top-level field's value as it was written. Throws if Ruby could not parse the payload. */
@@ -56,14 +61,4 @@ function splitFields(json: string): Map<string, string> {
     }
   }
   return fields;
-}
-
-/** The position just past the string that opens at `start`. */
-function endOfString(json: string, start: number): number {
-  for (let quote = json.indexOf('"', start + 1); quote !== -1; quote = json.indexOf('"', quote + 1)) {
-    let backslashes = 0;
-    while (json[quote - backslashes - 1] === '\\') backslashes++;
-    if (backslashes % 2 === 0) return quote + 1;
-  }
-  return json.length;
 }

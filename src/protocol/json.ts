@@ -1,4 +1,5 @@
-import * as lossless from 'lossless-json';
+import { isInteger, stringify } from 'lossless-json';
+import { randomHex } from './jid';
 
 export type Json = string | number | bigint | boolean | null | Json[] | { [key: string]: Json | undefined };
 export type JsonObject = Record<string, Json | undefined>;
@@ -9,19 +10,58 @@ export const MAX_NESTING = 100;
 // Sixteen digits that end a value. The first are spelled out, which lets V8 skip ahead and triples the speed.
 const MAY_HOLD_BIGINT = /\d\d\d\d\d\d\d\d\d{8}(?:[\]},\s]|$)/;
 
-const EXACT_INTEGERS: lossless.ParseOptions = {
-  parseNumber: (digits) => (lossless.isInteger(digits) && !Number.isSafeInteger(+digits) ? BigInt(digits) : +digits),
-  onDuplicateKey: ({ newValue }) => newValue,
-};
+const BIGINT_MARK = randomHex(32);
 
 /** JSON.parse, except that integers beyond 2^53 become `bigint`. */
 export function parseJson(text: string): Json {
-  return (MAY_HOLD_BIGINT.test(text) ? lossless.parse(text, null, EXACT_INTEGERS) : JSON.parse(text)) as Json;
+  // Parsed first in any case, since quoting could turn text that is not JSON into text that is.
+  const value = JSON.parse(text) as Json;
+  const quoted = MAY_HOLD_BIGINT.test(text) ? quoteBigints(text) : text;
+  return quoted === text ? value : (JSON.parse(quoted, reviveBigint) as Json);
+}
+
+// Parsers that are written in JavaScript need over 30 bytes of heap for each character of a long string.
+function quoteBigints(json: string): string {
+  let quoted = '';
+  let copied = 0;
+  for (const { 0: number, index } of numbersIn(json)) {
+    if (Number.isSafeInteger(+number) || !isInteger(number)) continue;
+    quoted += `${json.slice(copied, index)}"${BIGINT_MARK}${number}"`;
+    copied = index + number.length;
+  }
+  return quoted + json.slice(copied);
+}
+
+function reviveBigint(_key: string, value: unknown): unknown {
+  return typeof value === 'string' && value.startsWith(BIGINT_MARK) ? BigInt(value.slice(BIGINT_MARK.length)) : value;
+}
+
+/** The numbers in JSON text, as they are written. */
+export function numbersIn(json: string): Generator<RegExpExecArray> {
+  return outsideStrings(json, /"|-?\d[\d.eE+-]*/g);
+}
+
+/** The matches that are not inside a string. `tokens` must be global, and match a quote as well. */
+export function* outsideStrings(json: string, tokens: RegExp): Generator<RegExpExecArray> {
+  for (let match; (match = tokens.exec(json));) {
+    if (match[0] === '"') tokens.lastIndex = endOfString(json, match.index);
+    else yield match;
+  }
+}
+
+/** The position just past the string that opens at `start`. */
+export function endOfString(json: string, start: number): number {
+  for (let quote = json.indexOf('"', start + 1); quote !== -1; quote = json.indexOf('"', quote + 1)) {
+    let backslashes = 0;
+    while (json[quote - backslashes - 1] === '\\') backslashes++;
+    if (backslashes % 2 === 0) return quote + 1;
+  }
+  return json.length;
 }
 
 /** JSON.stringify, except that a `bigint` is written as an integer. */
 export function stringifyJson(value: unknown): string {
-  return lossless.stringify(value) ?? 'null';
+  return stringify(value) ?? 'null';
 }
 
 export function isPlainObject(value: unknown): value is Record<string, unknown> {

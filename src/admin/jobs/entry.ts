@@ -3,8 +3,8 @@ import { readMember } from '../../middleware/holds/held-jobs';
 import { BUFFERED_AT } from '../../middleware/organization-maintenance-mode/keys';
 import { fieldJson } from '../../protocol/edit-payload';
 import { isPlainObject, type JsonObject } from '../../protocol/json';
-import { InvalidPayloadError, payloadProblem } from '../../protocol/payload';
 import { readTimestamp } from '../../protocol/timestamps';
+import { InvalidPayloadError, isTooIntricate, payloadProblem, TOO_INTRICATE } from '../../protocol/payload';
 import { isOrganizationId, ORGANIZATION_ID } from '../../worker/context-fields';
 import type { Row } from './reader';
 
@@ -18,6 +18,10 @@ export class Entry {
 
   constructor(readonly bytes: Buffer) {
     this.json = bytes.toString();
+    if (isTooIntricate(this.json)) {
+      this.problem = TOO_INTRICATE;
+      return;
+    }
     try {
       const parsed: unknown = JSON.parse(this.json);
       if (isPlainObject(parsed)) this.fields = parsed as JsonObject;
