@@ -1,4 +1,5 @@
 import { PillionError, show } from '../errors';
+import { unfitFields } from '../protocol/fit-for-ruby';
 import { newJid } from '../protocol/jid';
 import { type Json, type JsonObject, parseJson } from '../protocol/json';
 import type { Payload } from '../protocol/payload';
@@ -110,6 +111,8 @@ export class OutgoingJob {
     if (typeof jid !== 'string' || !/^[\w.:-]+$/.test(jid)) {
       throw refuse(`its jid must be made of letters, digits and _ . : -, not ${show(jid)}`);
     }
+    const [unfit] = unfitFields({ ...rest, args });
+    if (unfit) throw refuse(`its ${unfit.name} must be ${unfit.expected}, not ${show(rest[unfit.name])}`);
     if (at !== undefined) {
       const dueMs = readTimestamp(at);
       if (dueMs === undefined) throw refuse(`its "at" must be a time in epoch seconds, not ${show(at)}`);

@@ -5,7 +5,7 @@ import { InvalidPayloadError } from '../protocol/payload';
 import { runInScope } from '../worker/scope';
 import { CRASHES, crashesOf, GUILTY, ProcessCrashedError } from './crashes';
 import { Execution, type ExecutionListener } from './execution';
-import { type Fate, isFailure } from './fate';
+import { type Fate, isFailure, payloadToStore } from './fate';
 import type { Job } from './job';
 import { fateAfterFailure, fateAfterLastRetry, recordFailure } from './retries';
 import { fateOfUnknownClass, UNKNOWN_SINCE } from './unknown-class';
@@ -70,7 +70,8 @@ export class Executor implements ExecutionListener {
       fate = await decide();
       // It has ended in an ordinary way, so a later run starts with a clean record.
       if (isFailure(fate)) job.keep({ [CRASHES]: undefined, [UNKNOWN_SINCE]: undefined });
-      if (fate.kind === 'deferred' || (job.hasKeptChanges && fate.kind !== 'discarded')) job.storedPayload();
+      // Tried now, so that handlers and logs are told of a job that cannot be stored as it is.
+      payloadToStore(job, fate);
     } catch (error) {
       fate = error instanceof InvalidPayloadError ? { kind: 'dead', error } : this.fateAfterOwnFault(error);
     }

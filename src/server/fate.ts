@@ -23,3 +23,16 @@ export type FailureFate = Extract<Fate, { error: unknown }>;
 export function isFailure(fate: Fate): fate is FailureFate {
   return fate.kind === 'retry' || fate.kind === 'dead' || fate.kind === 'discarded';
 }
+
+interface Storable {
+  readonly hasKeptChanges: boolean;
+  storedPayload(): string;
+  payloadForSet(): string;
+}
+
+/** The JSON that replaces the claimed entry, if any does. Throws if Ruby could not read it. */
+export function payloadToStore(job: Storable, { kind }: Fate): string | undefined {
+  if (kind === 'retry' || kind === 'deferred' || kind === 'dead') return job.payloadForSet();
+  const isStored = kind === 'held' || kind === 'returned' || kind === 'reclaimed';
+  return isStored && job.hasKeptChanges ? job.storedPayload() : undefined;
+}

@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import { PillionError } from '../errors';
 import type { Pillion } from '../pillion';
 import { editPayload } from '../protocol/edit-payload';
+import { fitForRuby } from '../protocol/fit-for-ruby';
 import { newJid } from '../protocol/jid';
 import type { JsonObject } from '../protocol/json';
 import type { Payload } from '../protocol/payload';
@@ -52,6 +53,7 @@ export class Job {
   private changes: JsonObject | undefined;
   private waited: number | undefined;
   private stored: string | undefined;
+  private fitted: string | undefined;
   private controller: AbortController | undefined;
   private signalWasRead = false;
   private childLogger: Logger | undefined;
@@ -158,7 +160,7 @@ export class Job {
   keep(fields: JsonObject): void {
     Object.assign(this.payload, fields);
     Object.assign((this.changes ??= {}), fields);
-    this.stored = undefined;
+    this.stored = this.fitted = undefined;
   }
 
   get hasKeptChanges(): boolean {
@@ -168,6 +170,12 @@ export class Job {
   /** The JSON to store: the original bytes, with the changes given to `keep`. Throws if Ruby could not parse it. */
   storedPayload(): string {
     return (this.stored ??= editPayload(this.source.entry.toString(), this.changes ?? {}));
+  }
+
+  /** The same for `retry`, `schedule` and `dead`, where Ruby reads it and only its `queue` says where it belongs. */
+  payloadForSet(): string {
+    const changes = { queue: this.queue, ...this.changes };
+    return (this.fitted ??= fitForRuby(editPayload(this.source.entry.toString(), changes)));
   }
 
   /**

@@ -3,6 +3,7 @@ import { PillionError } from '../../errors';
 import { IDEMPOTENCY_KEY, isCookieKey } from '../../middleware/duplicate-jobs/cookie-key';
 import { decompressArgumentsJson } from '../../middleware/size-limiter/compression';
 import { editPayload, withFieldJson } from '../../protocol/edit-payload';
+import { fitForRuby } from '../../protocol/fit-for-ruby';
 import { newJid } from '../../protocol/jid';
 import type { JsonObject } from '../../protocol/json';
 import { INVALID_ENTRY_CLASS, InvalidPayloadError, type Payload, wrapInvalidEntry } from '../../protocol/payload';
@@ -26,7 +27,7 @@ export const killJob: Action = (entry) => {
   if (entry.row.store.place === 'dead') throw new PillionError('The job is dead already');
   const { queue } = entry;
   try {
-    return { destination: 'dead', queue, payload: rewrite(entry, queue, {}) };
+    return { destination: 'dead', queue, payload: fitForRuby(rewrite(entry, queue, {})) };
   } catch (error) {
     if (!(error instanceof InvalidPayloadError)) throw error;
     return { destination: 'dead', queue, payload: wrapInvalidEntry(entry.bytes, queue.toWellFormed(), error) };

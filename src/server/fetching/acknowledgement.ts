@@ -1,7 +1,7 @@
 import { keys } from '../../protocol/keys';
 import { InvalidPayloadError, wrapInvalidEntry } from '../../protocol/payload';
 import { Step } from '../../redis/step';
-import type { Fate } from '../fate';
+import { type Fate, payloadToStore } from '../fate';
 import type { Job, JobSource } from '../job';
 import moves from './moves.lua';
 
@@ -38,10 +38,8 @@ export function buryInvalid(
 export function acknowledgeFate(claim: string, job: Job, fate: Fate): Acknowledgement {
   const move = moveFor(fate);
   const steps = job.acknowledgementSteps;
-  // Ruby's poller and UI parse what is in the sets, so whatever goes there is checked, changed or not.
-  const needsPayload = move && (job.hasKeptChanges || fate.kind === 'deferred' || fate.kind === 'dead');
   try {
-    return { claim, move, steps, payload: needsPayload ? job.storedPayload() : undefined };
+    return { claim, move, steps, payload: payloadToStore(job, fate) };
   } catch (error) {
     const reason = error instanceof InvalidPayloadError ? error : new InvalidPayloadError('A kept field is not JSON');
     return { ...buryInvalid(claim, job.source, reason), steps };

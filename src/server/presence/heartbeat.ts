@@ -127,7 +127,7 @@ function describeWork(job: Job): string {
 
 function listedPayload(job: Job): string {
   try {
-    if (job.source.entry.length <= MAX_LISTED_BYTES) return job.storedPayload();
+    if (job.source.entry.length <= MAX_LISTED_BYTES) return job.payloadForSet();
   } catch {
     // Ruby could not parse it, and Sidekiq 6's list of running jobs would fail on that.
   }
