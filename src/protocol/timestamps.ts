@@ -3,7 +3,7 @@ const SMALLEST_MILLISECONDS = 1e11;
 
 /** Reads a payload's time as epoch milliseconds. Sidekiq 6 and 7 write seconds, and Sidekiq 8 milliseconds. */
 export function readTimestamp(value: unknown): number | undefined {
-  if (typeof value !== 'number' || !(Math.abs(value) < 8.64e15)) return undefined;
+  if (typeof value !== 'number' || !(value >= 0 && value < 8.64e15)) return undefined;
   return value < SMALLEST_MILLISECONDS ? value * 1000 : value;
 }
 

@@ -3,10 +3,11 @@ local clock = require('redis/clock')
 
 local payloads = {}
 
--- The decoded fields, to read only. Nil for an entry that is not a JSON object.
+-- The decoded fields, to read only. Nil for an entry that is not a job.
 function payloads.read(payload)
   local ok, fields = pcall(cjson.decode, payload)
-  if ok and type(fields) == 'table' and type(fields.class) == 'string' then return fields end
+  if not ok or type(fields) ~= 'table' then return nil end
+  if type(fields.class) == 'string' and type(fields.args) == 'table' then return fields end
 end
 
 function payloads.queue_of(fields)

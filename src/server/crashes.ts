@@ -9,7 +9,7 @@ export const GUILTY = 3;
 
 export function crashesOf(payload: Payload): number {
   const crashes = payload[CRASHES];
-  return typeof crashes === 'number' ? crashes : 0;
+  return Number.isInteger(crashes) ? Math.max(crashes as number, 0) : 0;
 }
 
 export class ProcessCrashedError extends PillionError {

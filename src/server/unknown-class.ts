@@ -17,7 +17,7 @@ export class UnknownWorkerError extends PillionError {
 /** A class that this process does not know may belong to the next deploy, so its job waits, longer each time. */
 export function fateOfUnknownClass(job: Job): Fate {
   const now = Date.now();
-  const since = readTimestamp(job.payload[UNKNOWN_SINCE]) ?? now;
+  const since = Math.min(readTimestamp(job.payload[UNKNOWN_SINCE]) ?? now, now);
   const waitedSeconds = (now - since) / 1000;
   if (waitedSeconds < GIVE_UP_DAYS * 24 * 3600) {
     job.keep({ [UNKNOWN_SINCE]: writeTimestamp(since) });

@@ -48,12 +48,13 @@ export async function* pagesOfHeld(owner: Owner, hold: Hold): AsyncGenerator<Buf
 }
 
 /** Reads the form that `entries.lua` describes. */
-export function readMember(member: Buffer): { entry: Buffer; queue: string; heldAt: number } {
-  const [head, rank, queueLength] = /^(\d+) (\d+) /.exec(member.toString('latin1', 0, 40))!;
+export function readMember(member: Buffer): { entry: Buffer; queue?: string; heldAt: number | undefined } {
+  const [head = '', rank, queueLength] = /^(\d+) (\d+) /.exec(member.toString('latin1', 0, 40)) ?? [];
   const start = head.length + Number(queueLength);
+  if (!Number.isSafeInteger(Number(rank)) || start > member.length) return { entry: member, heldAt: undefined };
   return {
     entry: member.subarray(start),
-    queue: member.toString('utf8', head.length, start),
+    queue: member.toString('utf8', head.length, start) || undefined,
     heldAt: Number(rank) / 1000,
   };
 }

@@ -91,18 +91,20 @@ end
 --   options.prepare(entry)         gives the payload to enqueue, where that is not `entry.payload`
 --   options.push(queue, payloads)  enqueues them, all or none. The default puts them at the back.
 --   options.entries                the oldest jobs, each as { payload, queue }, if the caller has read them itself
---   options.fallback_queue         for a list: takes what cannot be read. A process there sends it on to `dead`.
+--   options.fallback_queue         takes what cannot be read. A process there sends it on to `dead`.
 --
 -- Returns { released, left, errors, blocked }. `released` has the entries, each with the payload as `enqueued`. Jobs whose queue
--- cannot be written to go to the back of the hold, where they stand in nobody's way.
+-- is unknown or cannot be written to go to the back of the hold, where they stand in nobody's way.
 function holds.release(kind, name, count, options)
   local key = holds.key(kind, name)
   local taken, groups = options.entries or oldest(kind, key, count), {}
   for _, entry in ipairs(taken) do
     entry.queue = entry.queue or options.fallback_queue
-    entry.enqueued = options.prepare and options.prepare(entry) or entry.payload
-    groups[entry.queue] = groups[entry.queue] or {}
-    table.insert(groups[entry.queue], entry.enqueued)
+    if entry.queue then
+      entry.enqueued = options.prepare and options.prepare(entry) or entry.payload
+      groups[entry.queue] = groups[entry.queue] or {}
+      table.insert(groups[entry.queue], entry.enqueued)
+    end
   end
 
   memory.allow_moves()
@@ -120,7 +122,7 @@ function holds.release(kind, name, count, options)
     redis.call('ZREMRANGEBYRANK', key, 0, #taken - 1)
   end
   for _, entry in ipairs(taken) do
-    if blocked[entry.queue] then
+    if not entry.queue or blocked[entry.queue] then
       store(kind, key, { payload = entry.payload, queue = entry.queue })
     else
       released[#released + 1] = entry

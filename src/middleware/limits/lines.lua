@@ -79,12 +79,14 @@ function lines.find_in_queue(entry)
   return tonumber(redis.pcall('LPOS', queues.key(entry.queue), entry.payload, 'RANK', -1, 'MAXLEN', lines.FRONT))
 end
 
--- Releases jobs with a ticket: the fields that ticket.ts reads. `push` is as for holds.release.
+-- Releases jobs with a ticket: the fields that ticket.ts reads. `push` is as for holds.release, and so is
+-- `lines.fallback_queue`, which a sweep sets.
 function lines.release(line, count, push)
   local ticket = lines.TICKET .. cjson.encode(line.name) .. ',"' .. line.kind .. '_resume":true,"' .. line.kind
   local function prepare(entry)
     budget = budget - 1 - #entry.payload / 1000
     local fields = payloads.read(entry.payload)
+    if entry.is_stray and not fields then return entry.payload end
     local stamped = fields and payloads.stamp(entry.payload, fields) or entry.payload
     local added = ticket .. string.format('_buffered_at":%.6f', entry.rank / 1e6)
     local since = fields and fields.pillion_waiting_since == nil and fields.enqueued_at
@@ -93,7 +95,8 @@ function lines.release(line, count, push)
     end
     return payloads.append(stamped, added)
   end
-  return holds.release(line.kind, line.name, math.min(count, MAX_RELEASED), { prepare = prepare, push = push })
+  local options = { prepare = prepare, push = push, fallback_queue = lines.fallback_queue }
+  return holds.release(line.kind, line.name, math.min(count, MAX_RELEASED), options)
 end
 
 -- To the front of the queue, but behind `previous` if that is still there. Otherwise, with fewer free processes than

@@ -37,7 +37,7 @@ export function startResumeWorker(server: Server, policy: Policy, limits: Readon
     const request = limit
       ? { module: module.name, terms: await limit.terms() }
       : { abandonedMs: definition ? REMOVED_LIMIT_MS : UNKNOWN_CLASS_MS };
-    const argument = JSON.stringify({ kind, worker, ...request });
+    const argument = JSON.stringify({ kind, worker, queue: server.queues[0], ...request });
     const [waitMs, ...errors] = await server.redis.script<[number, ...string[]]>(script, argument);
     for (const error of errors) server.reportTrouble(new PillionError(error));
     return waitMs < 0 ? INTERVAL_MS : waitMs && Math.max(waitMs, MIN_WAIT_MS);

@@ -1,8 +1,9 @@
 -- Advances some of one worker's lines that are due, for all that no finishing job will notice: a raised or removed
 -- limit, time that has passed, a released job that was deleted.
 --
--- ARGV[1]  JSON: { kind, worker } and either { module, terms }, the worker's limit, or { abandonedMs } from a process
+-- ARGV[1]  JSON: { kind, worker, queue } and either { module, terms }, the worker's limit, or { abandonedMs } from a process
 --          that knows of none. That empties the lines which no other process has swept for so long.
+--          `queue` is one of the calling process. An entry that cannot be read goes there, and from there to `dead`.
 -- Returns  { ms until more are due or -1 if no line is left, error messages... }
 local clock = require('redis/clock')
 local lines = require('middleware/limits/lines')
@@ -17,6 +18,7 @@ local MS_PER_LINE = 0.5
 local request = cjson.decode(ARGV[1])
 local due, grace_ms = lines.due_key(request.kind, request.worker), request.abandonedMs or 0
 local reply = { -1 }
+lines.fallback_queue = request.queue
 
 local function sweep(name)
   local line = require(request.module).line(name, unpack(request.terms))
