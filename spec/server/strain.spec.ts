@@ -23,16 +23,16 @@ Date.now = () => realNow() + Number(process.env.SKEW_MS ?? 0);
 configure({ livenessTimeout: Number(process.env.LIVENESS ?? 20) });
 worker({ name: 'Nap', featureCategory: 'specs', urgency: 'low', idempotent: false })(
   class extends ApplicationWorker {
-    perform(n) { return sleep(n < 0 ? 1e6 : 20); }
+    perform(n) { this.logger.info('began'); return sleep(n < 0 ? 1e6 : 20); }
   },
 );`;
 
-function start(env = {}, ...flags) {
+function start(env = {}) {
   const cwd = tempProject({ 'workers.js': WORKERS });
-  return startPillion({ cwd, args: ['-r', './workers.js', ...flags], env: { REDIS_URL: redis.url, ...env } });
+  return startPillion({ cwd, args: ['-r', './workers.js'], env: { REDIS_URL: redis.url, ...env } });
 }
 const started = (...processes) =>
-  processes.flatMap(({ logs }) => logs.filter((line) => line.job_status === 'start').map(({ jid }) => Number(jid)));
+  processes.flatMap(({ logs }) => logs.filter((line) => line.message === 'began').map(({ jid }) => Number(jid)));
 
 it('recovers no live job and repeats none while processes start and stop under load', async () => {
   let pushed = 0;
@@ -75,6 +75,8 @@ it('loses and doubles nothing when the scheduler is killed amid a backlog', asyn
     'schedule',
     range(20_000).flatMap((n) => [n, job(n)]),
   );
+  // The script's text is then sent, by which the proxy knows it.
+  await redis.client.script('FLUSH');
   const proxy = await startProxy(redis.port);
   const promoted = proxy.swallowReply((request) => request.includes('BLOCKED_DELAY_SECONDS'), { keepOpen: true });
   const victim = start({ REDIS_URL: proxy.url });

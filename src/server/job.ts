@@ -172,10 +172,9 @@ export class Job {
     return (this.stored ??= editPayload(this.source.entry.toString(), this.changes ?? {}));
   }
 
-  /** The same for `retry`, `schedule` and `dead`, where Ruby reads it and only its `queue` says where it belongs. */
+  /** The same for `retry`, `schedule` and `dead`, where Sidekiq's pages and poller must be able to read it. */
   payloadForSet(): string {
-    const changes = { queue: this.queue, ...this.changes };
-    return (this.fitted ??= fitForRuby(editPayload(this.source.entry.toString(), changes)));
+    return (this.fitted ??= fitForRuby(this.storedPayload()));
   }
 
   /**
