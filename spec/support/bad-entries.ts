@@ -29,9 +29,23 @@ export function jobWith(name: string, id: string, ...fields: string[]) {
 export const WRONG_FIELDS = FIELDS.flatMap((field) => VALUES.map((value) => `"${field}":${value}`));
 
 export const NOT_JOBS = [
-  ...['', ' ', 'null', '1', '"x"', '[]', '{}', '{"class":"SpecWorker"}', '{"class":1,"args":[]}', '{"args":[]', '\0'],
-  ...['{"class":"SpecWorker","args":"x"}', '{"__proto__":{"class":"SpecWorker","args":[]}}', nested(100_000)],
-  ...['1 99 x', `${'9'.repeat(400)} 1 x`, '\ufeff{"class":"SpecWorker","args":[]}'],
+  '',
+  ' ',
+  'null',
+  '1',
+  '"x"',
+  '[]',
+  '{}',
+  '{"class":"SpecWorker"}',
+  '{"class":1,"args":[]}',
+  '{"args":[]',
+  '\0',
+  '{"class":"SpecWorker","args":"x"}',
+  '{"__proto__":{"class":"SpecWorker","args":[]}}',
+  nested(100_000),
+  '1 99 x',
+  `${'9'.repeat(400)} 1 x`,
+  '\ufeff{"class":"SpecWorker","args":[]}',
 ]
   .map((text) => Buffer.from(text))
   .concat(Buffer.from([0xff, 0xfe, 0]), Buffer.from(jobWith('SpecWorker', '\xc3'), 'latin1'));
