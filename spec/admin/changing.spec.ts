@@ -186,7 +186,8 @@ describe('entries that are not proper jobs', () => {
     expect((await jobs.retry({ in: 'retry' })).changed).toBe(1);
     expect(await jobs.kill({ in: 'waiting' })).toEqual(done(ODD.length * 2));
     const classes = (await members('dead')).map((json) => JSON.parse(json).class);
-    expect(classes.filter((name) => name === 'Pillion::InvalidEntry')).toHaveLength(ODD.length * 2 - 2);
+    // One is a job that Ruby can read, once the retry has replaced its enqueued_at of 1e999.
+    expect(classes.filter((name) => name === 'Pillion::InvalidEntry')).toHaveLength(ODD.length * 2 - 1);
     expect(classes).toHaveLength(ODD.length * 2);
   });
 });
