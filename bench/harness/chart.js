@@ -3,7 +3,7 @@ const { CONTENDERS } = require('./entries');
 const { describeFigures, digits } = require('./figures');
 
 const [WIDTH, MARGIN, LINE] = [900, 20, 22];
-const [BARS_LEFT, BARS_WIDTH] = [490, 330];
+const [LABELS_RIGHT, BARS_LEFT, BARS_WIDTH] = [480, 555, 325];
 
 const STYLE = `
   svg { --paper: #fff; --ink: #1f2328; --own: #0969da; --peer: #8c959f; font: 13px system-ui, sans-serif }
@@ -22,10 +22,10 @@ function panel(heading, bars) {
   const widthOf = (value) => Math.round((value / longest) * BARS_WIDTH);
   const line = ({ label, value, text, target, own = true }) =>
     [
-      `<text x="${BARS_LEFT - 10}" y="15" text-anchor="end">${plain(label)}</text>`,
+      `<text x="${LABELS_RIGHT}" y="15" text-anchor="end">${plain(label)}</text>`,
       `<rect class="${own ? 'own' : 'peer'}" x="${BARS_LEFT}" y="3" width="${widthOf(value)}" height="15"/>`,
       target ? `<rect class="target" x="${BARS_LEFT + widthOf(target) - 1}" width="2" height="21"/>` : '',
-      `<text x="${BARS_LEFT + widthOf(Math.max(value, target ?? 0)) + 6}" y="15">${text}</text>`,
+      `<text x="${BARS_LEFT - 8}" y="15" text-anchor="end" font-weight="600">${text}</text>`,
     ].join('');
   return [`<text class="heading" x="${MARGIN}" y="12">${plain(heading)}</text>`, ...bars.map(line), ''];
 }
