@@ -1,4 +1,4 @@
-import { eventually } from '../support';
+import { createGate, eventually } from '../support';
 import { INITIALIZATION, MAINTENANCE, useOrganizations } from '../support/organizations';
 import { defineIterable } from './support';
 
@@ -10,13 +10,39 @@ async function iterate(during: Record<number, () => Promise<unknown>>) {
   const Worker = defineIterable({ eachIteration: (item) => (items.push(item), during[item]?.()) });
   const pillion = instance({ workers: [Worker] });
   await serve(pillion);
+  const queries = jest.spyOn(pillion.database.primary, 'query');
   const jid = (await pillion.enqueue(7, 5, Worker))!;
-  return { pillion, jid, items };
+  return { pillion, jid, items, queries };
 }
 
-test('the item that runs as maintenance begins is the last, though no process is told, and the rest follow after', async () => {
+test('items cost no query while the organization is not on the gate', async () => {
+  await setState(8, MAINTENANCE);
+  const { items, queries } = await iterate({});
+  await eventually(() => expect(items).toEqual([1, 2, 3, 4, 5]));
+  expect(queries).not.toHaveBeenCalled();
+});
+
+test('the all-clear waits for the running item, and none follows it, though the gate was never told', async () => {
+  const item = createGate();
+  const { pillion, items } = await iterate({ 2: () => item.opened });
+  await eventually(() => expect(items).toEqual([1, 2]));
+  await setState(7, MAINTENANCE);
+
+  const standings: string[] = [];
+  await instance().maintenance.wait(7, {
+    onProgress([{ standing }]) {
+      standings.push(standing);
+      if (standing === 'busy') item.open();
+    },
+  });
+  expect(standings.slice(-2)).toEqual(['busy', 'clear']);
+  await buffered(7, 1);
+  expect([items, pillion.errors]).toEqual([[1, 2], []]);
+});
+
+test('the item that runs as maintenance is confirmed is the last, though no process is told, and the rest follow after', async () => {
+  await setState(7, INITIALIZATION);
   const { pillion, jid, items } = await iterate({
-    1: () => setState(7, INITIALIZATION),
     2: () => setState(8, MAINTENANCE),
     3: () => setState(7, MAINTENANCE),
   });
@@ -29,6 +55,7 @@ test('the item that runs as maintenance begins is the last, though no process is
 });
 
 test('when the state cannot be read, no further item runs and no retry is spent', async () => {
+  await setState(7, INITIALIZATION);
   const { pillion, jid, items } = await iterate({
     2: () => postgres.client.query('ALTER TABLE organizations RENAME TO elsewhere'),
   });

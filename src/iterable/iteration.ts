@@ -72,7 +72,9 @@ export class Iteration {
       await nextTurn();
       this.turnBeganAt = performance.now();
     }
-    if (job.owner.organizations.isConfigured) await this.yieldToMaintenance();
+    const { organizations } = job.owner;
+    const id = organizations.isConfigured ? organizationIdOf(job) : undefined;
+    if (id !== undefined && !organizations.isKnownToBeClear(id)) await this.yieldToMaintenance(id);
 
     if (checkpoints.news === 'gone') job.chosenFate = { kind: 'reclaimed' };
     else if (checkpoints.news === 'cancelled') job.skip('cancelled');
@@ -82,13 +84,15 @@ export class Iteration {
     return job.chosenFate === undefined;
   }
 
-  /** Reads the row and not the gate, which may be 30 seconds old. Back in its queue, the job is buffered like any other. */
-  private async yieldToMaintenance(): Promise<void> {
+  /**
+   * Each item meets the check that a job does. A roll call expires the gate and waits for this job, so the all-clear
+   * needs no more. Back in its queue, the job is buffered like any other.
+   */
+  private async yieldToMaintenance(id: string): Promise<void> {
     const { job } = this;
     const pillion = job.owner;
-    const id = organizationIdOf(job);
     try {
-      if (id !== undefined && (await pillion.organizations.freshEnforcedState(id)) === 'maintenance') job.putBack();
+      if ((await pillion.organizations.enforcedState(id)) === 'maintenance') job.putBack();
     } catch (error) {
       await pillion.reportError(error);
       job.defer(UNREADABLE_STATE_DELAY_SECONDS, 'organization_state');

@@ -78,15 +78,6 @@ export class Organizations {
     return key !== undefined && listed.has(key) ? this.enforcedStateOfRow(key) : undefined;
   }
 
-  /** The same from the row alone, for a caller that cannot wait for the gate. A gate that is behind is expired. */
-  async freshEnforcedState(id: string): Promise<MaintenanceState | undefined> {
-    const key = this.source.keyOf(id);
-    if (key === undefined) return undefined;
-    const state = await this.enforcedStateOfRow(key);
-    if (state && !this.gate.ids.has(key)) this.gate.expire();
-    return state;
-  }
-
   /** Whether the organization is in one of the two maintenance states, and that is enforced. */
   async isUnderMaintenance(id: OrganizationId): Promise<boolean> {
     if (!this.isConfigured) return false;
