@@ -1,8 +1,8 @@
 import { QueueManager } from '../../../src/middleware/organization-maintenance-mode/queue-manager';
-import { eventually, startProxy } from '../../support';
-import { BUFFER_INDEX, bufferKey, payloadOf, useOrganizations } from '../../support/organizations';
+import { defineWorker, eventually, startProxy } from '../../support';
+import { BUFFER_INDEX, bufferKey, MAINTENANCE, payloadOf, useOrganizations } from '../../support/organizations';
 
-const { redis, instance, fillBuffer, buffered, queued } = useOrganizations();
+const { redis, instance, serve, setState, fillBuffer, buffered, queued } = useOrganizations();
 
 const LEASE = 'pillion:maintenance:lease:7';
 const DROPPED = 'pillion:maintenance:dropped:7';
@@ -193,6 +193,21 @@ test('a job that is deleted in mid-batch stays deleted, and takes no other with 
   await manager.resumeBatch('7', { size: 3 });
   await drain(manager);
   expect(numbersOf(await queued())).toEqual([0, 2, 3, 4]);
+});
+
+test('a dropped job absorbs no duplicate, even once the organization has a buffer again', async () => {
+  const Worker = defineWorker(() => {}, { deduplicate: 'until_executing' });
+  const pillion = instance({ workers: [Worker] });
+  await setState(7, MAINTENANCE);
+  await serve(pillion);
+  await pillion.enqueue(7, 'dropped', Worker);
+  await buffered(7, 1);
+  await new QueueManager(pillion).drop('7');
+  await pillion.enqueue(7, 'another', Worker);
+  await buffered(7, 1);
+
+  expect(await pillion.enqueue(7, 'dropped', Worker)).not.toBeNull();
+  await buffered(7, 2);
 });
 
 test('dropped jobs are kept for 7 days, and are restored ahead of newer ones', async () => {

@@ -3,6 +3,7 @@
 -- ARGV[1]   the name of a function below
 -- ARGV[2..] its arguments
 local buffers = require('middleware/organization-maintenance-mode/buffers')
+local cookies = require('middleware/duplicate-jobs/cookies')
 local holds = require('middleware/holds/holds')
 local memory = require('redis/memory')
 local moves = require('server/fetching/moves')
@@ -86,22 +87,20 @@ function actions.renew(...)
   end
 end
 
--- Sets jobs aside, behind any that were dropped before. Returns { jobs moved, jobs left }.
+-- Sets a batch aside, behind any jobs that were dropped before. Returns { jobs moved, jobs left }.
 function actions.drop(id)
   local key, dropped = buffers.key(id), dropped_key(id)
-  local moved = redis.call('LLEN', key)
-  if moved > 0 then
+  local batch = read(key, MAX_JOBS)
+  if #batch > 0 then
     redis.call('SADD', DROPPED_INDEX, id)
-    if redis.call('RENAMENX', key, dropped) == 0 then
-      local batch = read(key, MAX_JOBS)
-      moved = #batch
-      redis.call('RPUSH', dropped, unpack(batch))
-      redis.call('LTRIM', key, moved, -1)
-    end
+    redis.call('RPUSH', dropped, unpack(batch))
+    redis.call('LTRIM', key, #batch, -1)
     redis.call('EXPIRE', dropped, DROPPED_SECONDS)
     redis.call('EXPIRE', DROPPED_INDEX, DROPPED_SECONDS)
+    -- These jobs may never run, so they must not go on absorbing duplicates.
+    for _, payload in ipairs(batch) do cookies.removed(payload) end
   end
-  return { moved, holds.tidy(buffers.KIND, id) }
+  return { #batch, holds.tidy(buffers.KIND, id) }
 end
 
 -- Returns dropped jobs to the head of the buffer, newest first. It seizes the lease until the oldest are back, so
