@@ -4,6 +4,8 @@ import { loadApplication, withWorkers } from './load-application';
 import { optionsFrom, type ServerFlags } from './server-flags';
 import type { Signals } from './signals';
 
+const LAST_ENQUEUES_MS = 1000;
+
 /** What a supervised process adds to a plain one. */
 export interface ServerObserver {
   readonly servesEndpoints: boolean;
@@ -33,7 +35,9 @@ export async function serve(flags: ServerFlags, signals: Signals, observer?: Ser
     const stopped = server.stop();
     if (await finishesWithin(pillion.settings.current.timeout * 1000, started.catch(ignore))) await stopped;
   } finally {
-    await pillion.close();
+    const closed = pillion.close();
+    // Jobs that were handed back may be running elsewhere by now, and only the exit ends them here.
+    await (server.runningJobs.length > 0 ? finishesWithin(LAST_ENQUEUES_MS, closed) : closed);
   }
 }
 

@@ -66,6 +66,22 @@ test("it does not wait for another organization's job", async () => {
   expect((await startWait().result).clear).toHaveLength(1);
 });
 
+test('a process that hands back a running job exits without waiting for its enqueues, and counts for a while', async () => {
+  const stuckEnqueue = `pillion.defaultInstance().clientMiddleware.add({ name: 'Stuck', call: () => new Promise(() => {}) });`;
+  const job = workerSource('setInterval(() => {}, 1000); return this.constructor.performAsync();');
+  const child = await project(stuckEnqueue + job)('-t', '0').ready();
+  await instance().enqueue(7, 1);
+  await child.waitForLog('performing');
+  await setState(7, MAINTENANCE);
+  child.signal('SIGTERM');
+  await child.waitForLog('Pillion stopped');
+
+  await expect(startWait({ timeout: 0.2 }).result).rejects.toThrow('has handed back a running job');
+  expect(await child.exited).toMatchObject({ code: 0 });
+  await redis.client.pexpire('pillion:maintenance:exiting:7', 1);
+  await startWait().result;
+});
+
 test('a job that was aborted counts until its handler has ended', async () => {
   const { server, finishJob } = await serveLongJob(7, { timeout: 0 });
   await server.stop();

@@ -19,6 +19,7 @@ const PARTING_MS = 1000;
 export class Duties implements GateKeeper {
   private readonly gate: Gate;
   private readonly resumeWorker: ResumeWorker;
+  private readonly responder: Responder;
   private readonly recorder: UnattributedRecorder;
   private readonly loops: Loop[] = [];
   private readonly reloading: Loop;
@@ -51,8 +52,8 @@ export class Duties implements GateKeeper {
     // A job whose row was read just before the end of maintenance can reach the buffer after it was drained.
     server.watch(holdKeys.index('maintenance'), () => this.catchingUp.wake());
 
-    const responder = new Responder(server);
-    const responding = this.every(MINUTE_MS, () => responder.respond());
+    this.responder = new Responder(server);
+    const responding = this.every(MINUTE_MS, () => this.responder.respond());
     server.watch(maintenanceKeys.rollCalls, () => responding.wake());
 
     this.recorder = new UnattributedRecorder(server.redis, this.gate, unattributed);
@@ -74,7 +75,8 @@ export class Duties implements GateKeeper {
     this.stopListening?.();
     for (const loop of this.loops) void loop.stop();
     if (!this.server.redis.isOpen) return;
-    await finishesWithin(PARTING_MS, Promise.all([this.resumeWorker.stop(), this.recorder.record()]).catch(ignore));
+    const parting = [this.responder.signOff(), this.resumeWorker.stop(), this.recorder.record()];
+    await finishesWithin(PARTING_MS, Promise.all(parting).catch(ignore));
   }
 
   private every(intervalMs: number, task: LoopTask, restMs = REST_MS): Loop {

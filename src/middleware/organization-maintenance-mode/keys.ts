@@ -12,6 +12,7 @@ export const maintenanceKeys = {
   droppedIndex: 'pillion:maintenance:dropped',
   rollCalls: 'pillion:maintenance:roll_calls',
   answers: (rollCall: string) => `pillion:maintenance:answers:${rollCall}`,
+  exiting: (id: string) => `pillion:maintenance:exiting:${id}`,
   since: 'pillion:maintenance:since',
   unattributed: 'pillion:maintenance:unattributed',
 } as const;

@@ -8,6 +8,8 @@ import { type Answer, organizationOfRollCall, ROLL_CALL_SECONDS } from './roll-c
 const RECOUNT_MS = 50;
 const RETRY_MS = 1000;
 const MAX_JOBS_NAMED = 5;
+// Several times what a process takes from its last commits to its exit.
+const EXIT_SECONDS = 15;
 
 /** What a process knows of one roll call. */
 interface Hearing {
@@ -41,15 +43,29 @@ export class Responder {
     return [...this.hearings.values()].some(({ jobs }) => jobs.length > 0) ? RECOUNT_MS : undefined;
   }
 
+  /** A process signs off before it exits, and until then the jobs that it has handed back go on running in it. */
+  async signOff(): Promise<void> {
+    const { isQuiet, runningJobs, identity, redis: connection } = this.server;
+    const ids = new Set(isQuiet ? runningJobs.flatMap((job) => this.organizationOf(job) ?? []) : []);
+    if (ids.size === 0) return;
+    await connection.run((redis) => {
+      const batch = redis.multi();
+      for (const key of [...ids].map(maintenanceKeys.exiting)) batch.sadd(key, identity).expire(key, EXIT_SECONDS);
+      return replies(batch);
+    });
+  }
+
   private hear(rollCall: string): void {
     const { gate, source } = this.server.pillion.organizations;
     const key = source.keyOf(organizationOfRollCall(rollCall));
     gate.expire();
-    const jobs = this.server.runningJobs.filter((job) => {
-      const id = organizationIdOf(job);
-      return id !== undefined && source.keyOf(id) === key;
-    });
+    const jobs = key === undefined ? [] : this.server.runningJobs.filter((job) => this.organizationOf(job) === key);
     this.hearings.set(rollCall, { jobs });
+  }
+
+  private organizationOf(job: Job): string | undefined {
+    const id = organizationIdOf(job);
+    return id === undefined ? undefined : this.server.pillion.organizations.source.keyOf(id);
   }
 
   private async answer(rollCall: string, hearing: Hearing): Promise<void> {

@@ -2,8 +2,9 @@
 --
 -- ARGV[1]  the roll call
 -- ARGV[2]  for how many seconds it stands
+-- ARGV[3]  the set of processes that are exiting with a job of the organization
 -- Returns  { 1 if it was not open before, answers as field and value, leases, Ruby processes that enforce,
---            Sidekiq's live processes as identity and info }
+--            Sidekiq's live processes as identity and info, processes that are exiting }
 local clock = require('redis/clock')
 local leases = require('server/liveness/leases')
 local memory = require('redis/memory')
@@ -27,4 +28,5 @@ return {
   redis.call('ZRANGE', leases.ALL, 0, -1),
   redis.call('ZRANGE', RUBY, 0, -1),
   listed,
+  redis.call('SMEMBERS', ARGV[3]),
 }

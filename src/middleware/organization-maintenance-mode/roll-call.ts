@@ -28,7 +28,14 @@ export interface ProcessStanding {
   detail: string;
 }
 
-type Reply = [opened: number, answers: string[], leases: string[], ruby: string[], listed: [string, string][]];
+type Reply = [
+  opened: number,
+  answers: string[],
+  leases: string[],
+  ruby: string[],
+  listed: [string, string][],
+  exiting: string[],
+];
 
 export function organizationOfRollCall(rollCall: string): string {
   return rollCall.slice(rollCall.indexOf(':') + 1);
@@ -41,14 +48,15 @@ export class RollCall {
 
   constructor(
     private readonly redis: Connection,
-    id: string,
+    private readonly id: string,
   ) {
     this.name = `${randomHex(16)}:${id}`;
   }
 
   /** Asks, or goes on asking, and gives the standing of every process that exists now. */
   async poll(): Promise<ProcessStanding[]> {
-    const [opened, fields, leases, ruby, listed] = await this.redis.script<Reply>(script, this.name, ROLL_CALL_SECONDS);
+    const args = [this.name, ROLL_CALL_SECONDS, maintenanceKeys.exiting(this.id)];
+    const [opened, fields, leases, ruby, listed, exiting] = await this.redis.script<Reply>(script, ...args);
     if (opened && this.isOpen) {
       throw new PillionError('Redis lost the roll call, and may have lost track of processes too. Wait again.');
     }
@@ -57,8 +65,9 @@ export class RollCall {
     for (let at = 0; at < fields.length; at += 2) answers.set(fields[at]!, JSON.parse(fields[at + 1]!) as Answer);
     const infos = new Map(listed);
     // A lease outlasts the heartbeat of a process whose event loop is blocked, and comes before a starting one's.
-    const identities = new Set([...leases.map(identityOfLease), ...ruby, ...infos.keys()]);
+    const identities = new Set([...leases.map(identityOfLease), ...ruby, ...infos.keys(), ...exiting]);
     return [...identities].sort().map((identity) => {
+      if (exiting.includes(identity)) return { identity, ...EXITING };
       const answer = answers.get(identity);
       const info = ruby.includes(identity) ? undefined : infos.get(identity);
       return { identity, ...(answer ? judgeAnswer(answer) : judgeSilence(info)) };
@@ -73,6 +82,8 @@ export class RollCall {
 }
 
 type Judgement = Omit<ProcessStanding, 'identity'>;
+
+const EXITING: Judgement = { standing: 'busy', detail: 'has handed back a running job, and may not have exited yet' };
 
 function judgeAnswer({ state, enforced, running, jobs }: Answer): Judgement {
   if (!enforced) return unenforced('its enforcement flag is off');
