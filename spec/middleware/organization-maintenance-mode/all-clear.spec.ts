@@ -18,7 +18,7 @@ function startWait(options = {}) {
 }
 
 /** A server on which one job of `id` is running, until `finishJob` is called. */
-async function serveLongJob(id: number, options = {}) {
+async function serveLongJob(id: number | undefined, options = {}) {
   const { open, opened } = createGate();
   const started = [];
   const Worker = defineWorker((n) => (started.push(n), opened), { deduplicate: 'none' });
@@ -80,6 +80,12 @@ test('a process that hands back a running job exits without waiting for its enqu
   expect(await child.exited).toMatchObject({ code: 0 });
   await redis.client.pexpire('pillion:maintenance:exiting:7', 1);
   await startWait().result;
+});
+
+test('status names a worker with no organization whose job was already running when maintenance began', async () => {
+  const { pillion } = await serveLongJob(undefined);
+  await pillion.maintenance.start(7);
+  await eventually(async () => expect(JSON.stringify(await pillion.maintenance.status(7))).toContain('SpecWorker'));
 });
 
 test('a job that was aborted counts until its handler has ended', async () => {

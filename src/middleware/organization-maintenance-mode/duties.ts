@@ -3,6 +3,7 @@ import type { OrganizationSource } from '../../organizations/source';
 import type { Server } from '../../server/server';
 import type { Loop, LoopTask } from '../../support/loop';
 import { finishesWithin, ignore } from '../../support/promises';
+import { organizationIdOf } from '../../worker/context';
 import { holdKeys } from '../holds/hold';
 import { maintenanceKeys } from './keys';
 import { QueueManager } from './queue-manager';
@@ -32,7 +33,7 @@ export class Duties implements GateKeeper {
   constructor(
     private readonly server: Server,
     readonly source: OrganizationSource,
-    unattributed: Set<string>,
+    private readonly unattributed: Set<string>,
   ) {
     const { pillion } = server;
     this.gate = pillion.organizations.gate;
@@ -57,7 +58,7 @@ export class Duties implements GateKeeper {
     server.watch(maintenanceKeys.rollCalls, () => responding.wake());
 
     this.recorder = new UnattributedRecorder(server.redis, this.gate, unattributed);
-    this.recording = this.every(RETRY_MS, () => this.recorder.record());
+    this.recording = this.every(RETRY_MS, () => this.record());
   }
 
   needsReload(): void {
@@ -83,6 +84,14 @@ export class Duties implements GateKeeper {
     const loop = this.server.every(intervalMs, task, { restMs });
     this.loops.push(loop);
     return loop;
+  }
+
+  private record(): Promise<void> {
+    // The middleware notes jobs as they start, and a long one may have started before the maintenance did.
+    for (const job of this.gate.ids.size > 0 ? this.server.runningJobs : []) {
+      if (job.performed && organizationIdOf(job) === undefined) this.unattributed.add(job.worker.name);
+    }
+    return this.recorder.record();
   }
 
   private async reloadGate(): Promise<number> {
