@@ -145,6 +145,18 @@ fine: { class: Fine, cron: '0 * * * *', queue: night }`;
     );
   });
 
+  test("passes the cron entries that are plainly Ruby's", async () => {
+    const cwd = project([declare('Fine')], {
+      'app/workers/ci/http_export_worker.rb': '',
+      'config/schedule.yml': `
+export: { class: 'Ci::HTTPExportWorker', cron: every day at five }
+mail: { class: DigestJob, cron: '@daily', active_job: true }
+typo: { class: HTTPExportWorker, cron: '@daily' }`,
+    });
+    const { lines } = await pillion(cwd, 'check', '-r', './w.mjs');
+    expect(lines.filter((line) => line.startsWith('cron:'))).toEqual([expect.stringContaining("entry 'typo'")]);
+  });
+
   test('passes with exceptions and the groups given, and notes an exception that is not needed', async () => {
     const exceptions =
       'check_exceptions: { idempotent: [Once, Fine], feature_category: Lost, urgency: [Heavy, Hook], cron: [Gone] }';

@@ -12,7 +12,7 @@ interface Origin {
 
 // Ruby's YAML spellings. A leading zero is left out, because Ruby reads it as octal.
 const NULL = /^(?:|~|null)$/i;
-const TRUE = /^(?:true|yes|on)$/i;
+export const TRUE = /^(?:true|yes|on)$/i;
 const FALSE = /^(?:false|no|off)$/i;
 const NUMBER = /^[-+]?(?:0|[1-9]\d*(?:_\d+)*)(?:\.\d+(?:e[-+]?\d+)?)?$/i;
 

@@ -17,6 +17,8 @@ export interface Entry {
   /** As written. An operator or Ruby may say otherwise. */
   status: CronStatus;
   description?: string;
+  /** Whether it says `active_job: true`, and so is Ruby's whatever its class. */
+  isActiveJob?: boolean;
   /** Absent when the entry is left to Ruby. */
   job?: EntryJob;
 }

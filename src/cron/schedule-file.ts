@@ -1,4 +1,4 @@
-import type { ConfigValue } from '../config-file/config-value';
+import { type ConfigValue, TRUE } from '../config-file/config-value';
 import { readConfigFile } from '../config-file/read-config-file';
 import { PillionError } from '../errors';
 import type { Pillion } from '../pillion';
@@ -52,6 +52,7 @@ function rubyEntry(name: string | undefined, className: string, value: ConfigVal
     namespace: value.peek('namespace') ?? DEFAULT_NAMESPACE,
     status: value.peek('status') === 'disabled' ? 'disabled' : 'enabled',
     description: value.peek('description'),
+    ...(TRUE.test(value.peek('active_job') ?? '') && { isActiveJob: true }),
   };
 }
 

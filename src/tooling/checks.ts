@@ -5,6 +5,7 @@ import type { WorkerDefinition } from '../worker/definition';
 import { registry } from '../worker/registry';
 import type { Route } from '../worker/routing/router';
 import { CHECK_NAMES, type CheckName } from './check-names';
+import { isRubyClass } from './ruby-classes';
 
 /** All that the checks look at. */
 export interface Project {
@@ -62,12 +63,13 @@ const CHECKS: Record<CheckName, Check> = {
 
   *cron({ schedule, routes }) {
     const known = [...routes.map(({ worker }) => worker), ...registry.remoteWorkers].map(({ name }) => name);
-    for (const { name, className, place } of schedule.filter(({ className }) => !known.includes(className))) {
+    for (const { name, className, place, isActiveJob } of schedule) {
+      if (known.includes(className) || isActiveJob || isRubyClass(className)) continue;
       const meant = closestName(className, known);
       yield {
         worker: className,
         problem: `is the class of the cron entry ${show(name)} at ${place}, and no worker has that name`,
-        fix: `${meant ? `Write ${show(meant)}` : 'Load the worker'}, or remove the entry. If Ruby runs it, list an exception`,
+        fix: `${meant ? `Write ${show(meant)}` : 'Load the worker'}, or remove the entry. If Ruby runs it, list it in check_exceptions.cron`,
       };
     }
   },
