@@ -1,5 +1,14 @@
 import { remoteWorker, withContext } from 'pillion';
-import { assertEnqueued, assertIdempotent, assertNotEnqueued, fake, inline, matchers, restore } from 'pillion/testing';
+import {
+  assertEnqueued,
+  assertIdempotent,
+  assertNotEnqueued,
+  fake,
+  inline,
+  matchers,
+  restore,
+  setOrganizationState,
+} from 'pillion/testing';
 import { defineWorker } from '../support';
 
 expect.extend(matchers);
@@ -101,4 +110,10 @@ describe.each([fake, inline, restore])('assertIdempotent after %p', (enter) => {
     await expect(assertIdempotent(Cleanup, {} as never)).rejects.toThrow('state is missing');
     await expect(assertIdempotent(Cleanup, { state() {} })).rejects.toThrow('state gave undefined');
   });
+});
+
+test('assertIdempotent does not pass a job that never ran', async () => {
+  await setOrganizationState(7, 'maintenance');
+  const checked = withContext({ organizationId: 7 }, () => assertIdempotent(Cleanup, { state: () => null }));
+  await expect(checked).rejects.toThrow('the job was buffered, so there is no run to check');
 });

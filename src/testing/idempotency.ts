@@ -1,6 +1,7 @@
 import { inspect } from 'node:util';
 import { describeError, PillionError } from '../errors';
 import type { ApplicationEvent } from '../events/event';
+import type { Fate } from '../server/fate';
 import * as is from '../settings/rules';
 import type { WorkerDefinition } from '../worker/definition';
 import { argumentsFor } from './events';
@@ -35,7 +36,7 @@ export async function checkIdempotency(
   if (!worker.options.idempotent) fail(`${name} is not declared idempotent. Set idempotent: true in @worker.`);
 
   const job = await simulation.build(worker, check.event ? argumentsFor(check.event) : (check.args ?? []));
-  await simulation.run(job);
+  requireRun(name, await simulation.run(job));
   const afterFirst = await snapshot(name, check);
 
   const enqueued: StoredJob[] = [];
@@ -63,6 +64,15 @@ export async function checkIdempotency(
         harmful.map(describeJob).join('\n  '),
     );
   }
+}
+
+/** A job that never ran changes nothing, and would pass. */
+function requireRun(name: string, fate: Fate): void {
+  if (fate.kind === 'done') return;
+  throw new PillionError(
+    `assertIdempotent(${name}): the job was ${('status' in fate && fate.status) || fate.kind}, so there is no run to ` +
+      "check. See to its organization's state and to your server middleware.",
+  );
 }
 
 /** As text, because `state` may give the very object that the next run changes. */

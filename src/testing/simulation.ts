@@ -4,7 +4,8 @@ import type { OutgoingJob } from '../client/outgoing-job';
 import { PillionError } from '../errors';
 import type { ApplicationEvent } from '../events/event';
 import type { Pillion } from '../pillion';
-import { isFailure } from '../server/fate';
+import { type Fate, isFailure } from '../server/fate';
+import { ignore } from '../support/promises';
 import { organizationIdOf } from '../worker/context';
 import type { WorkerDefinition } from '../worker/definition';
 import { registry } from '../worker/registry';
@@ -49,7 +50,7 @@ export class Simulation implements Outbox {
       return Promise.resolve();
     }
     const turn = (job.bulk && this.lastOfBulk.get(job.bulk)) ?? Promise.resolve();
-    const finished = turn.then(() => this.run(stored)).catch((error: unknown) => void (job.error = error as Error));
+    const finished = turn.then(() => this.run(stored)).then(ignore, (error) => void (job.error = error as Error));
     if (job.bulk) this.lastOfBulk.set(job.bulk, finished);
     return finished;
   }
@@ -106,7 +107,7 @@ export class Simulation implements Outbox {
   }
 
   /** Runs a job, keeps it if its fate says so, and throws its error if it failed. */
-  async run(stored: StoredJob, { retries = false, postponed = new Set<StoredJob>() } = {}): Promise<void> {
+  async run(stored: StoredJob, { retries = false, postponed = new Set<StoredJob>() } = {}): Promise<Fate> {
     const { job, fate } = await runJob(this.pillion, stored);
     const again = (delaySeconds?: number): StoredJob => {
       const storedAt = Date.now();
@@ -123,5 +124,6 @@ export class Simulation implements Outbox {
       this.waiting.add(next);
       postponed.add(next);
     }
+    return fate;
   }
 }
