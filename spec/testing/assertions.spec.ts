@@ -31,6 +31,7 @@ describe('matchers', () => {
     [Cleanup, {}, true],
     [Cleanup, { args: [1, { ref: 'main' }], queue: 'pillion', in: 0, context: { organizationId: 7 } }, true],
     [Cleanup, { args: [2], in: 30, context: { organizationId: null } }, true],
+    [Cleanup, { context: { organizationId: '7' } }, true],
     [Cleanup, { times: 2 }, true],
     [Mail, { at }, true],
     ['Absent', { times: 0 }, true],

@@ -2,7 +2,7 @@ import { AssertionError } from 'node:assert';
 import { inspect, types } from 'node:util';
 import { deserializeArguments } from '../active-job/arguments';
 import * as is from '../settings/rules';
-import { type ContextValues, fieldFor } from '../worker/context-fields';
+import { type ContextValues, fieldFor, isOrganizationId, ORGANIZATION_ID } from '../worker/context-fields';
 import { decodeJob, definitionOf, jobsOf, type StoredJob, type WorkerReference } from './recorded-job';
 
 /** What a job must have. Whatever is left out may be anything. */
@@ -102,12 +102,17 @@ function matches(stored: StoredJob, expected: ExpectedJob, equals: Equals): bool
   const isActiveJob = stored.worker.options.activeJob && Array.isArray(expected.args);
   const expectedArgs = isActiveJob ? deserializeArguments(expected.args!) : expected.args;
   const isNear = (actualMs: number, expectedMs: number) => Math.abs(actualMs - expectedMs) < TOLERANCE_MS;
+  // The ids 7 and '7' are one organization.
+  const hasContext = (field: string, value: unknown) =>
+    field === ORGANIZATION_ID && isOrganizationId(value) && isOrganizationId(payload[field])
+      ? String(payload[field]) === String(value)
+      : equals(payload[field], value);
   return (
     (expectedArgs === undefined || equals(args, expectedArgs)) &&
     (expected.queue === undefined || queue === expected.queue) &&
     (expected.in === undefined || isNear(delayMs(stored), expected.in * 1000)) &&
     (expected.at === undefined || (stored.at !== undefined && isNear(stored.at, expected.at.getTime()))) &&
-    Object.entries(expected.context ?? {}).every(([name, value]) => equals(payload[fieldFor(name)], value ?? undefined))
+    Object.entries(expected.context ?? {}).every(([name, value]) => hasContext(fieldFor(name), value ?? undefined))
   );
 }
 
