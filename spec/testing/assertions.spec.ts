@@ -68,6 +68,7 @@ describe('matchers', () => {
   test('never pass for a slip or for want of a mode', () => {
     expect(() => assertNotEnqueued(Cleanup, { arg: [1] } as never)).toThrow("unknown option 'arg'. Use 'args'");
     expect(() => expect(Cleanup).not.toHaveEnqueuedJob(1 as never)).toThrow('as in { args: [1] }');
+    expect(() => assertEnqueued(Cleanup, [1] as never)).toThrow('must be an object, not a list');
     restore();
     expect(() => expect(Cleanup).not.toHaveEnqueuedJob()).toThrow('Call fake() or inline() first');
   });

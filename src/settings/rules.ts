@@ -69,7 +69,8 @@ export function secret(inner: Rule): Rule {
 /** Throws at the first option that is unknown, missing or wrong. `place` says where the options were written. */
 export function check(place: string, options: unknown, rules: Record<string, Rule>, prefix = ''): void {
   const fail = (problem: string) => new PillionError(`${place}: ${problem}.`);
-  if (!isPlainObject(options)) throw fail(`the options must be an object, not ${typeof options}`);
+  if (!isPlainObject(options))
+    throw fail(`the options must be an object, not ${Array.isArray(options) ? 'a list' : typeof options}`);
 
   for (const name of Object.keys(options)) {
     if (Object.hasOwn(rules, name)) continue;
