@@ -50,6 +50,23 @@ it.each(STRATEGIES)("%s: a job with no cookie, a foreign one or another job's re
   expect(await redis.client.exists('resque:gitlab:duplicate:x')).toBe(1);
 });
 
+it.each(STRATEGIES)('%s: frees the cookie at the end, if a failover has undone the admission', async (strategy) => {
+  const gate = createGate();
+  const { pillion, jobs, ended } = setUp(strategy, () => gate.opened);
+  await jobs.performAsync(1);
+  const [key] = await cookies();
+  const beforeAdmission = await redis.client.get(key);
+  await pillion.start();
+  await ended('start');
+
+  const [inFlight] = await redis.client.keys('pillion:inflight:*');
+  await redis.client.hdel(inFlight, '+0:0:pillion');
+  await redis.client.set(key, beforeAdmission, 'EX', 600);
+  gate.open();
+  await noCookies();
+  expect(await jobs.performAsync(1)).not.toBeNull();
+});
+
 it("extends the cookie by a retry's delay, and runs the retry", async () => {
   const perform = jest.fn().mockImplementationOnce(fail);
   const { pillion, jobs, ended } = setUp('until_executed', perform, { retryIn: () => 3600 });

@@ -42,14 +42,14 @@ export class DuplicateJobsServer implements ServerMiddleware {
 
   settled(job: Job, fate: Fate): void {
     const key = job.payload[IDEMPOTENCY_KEY];
-    // For a job that is done, the admission or its undo frees the cookie.
-    if (fate.kind === 'done' || !isCookieKey(key)) return;
+    if (!isCookieKey(key)) return;
+    // The admission or its undo frees it too, but a failover may have lost those.
+    if (fate.kind === 'done' || fate.kind === 'skipped' || fate.kind === 'dead' || fate.kind === 'discarded') {
+      return job.atAcknowledgement(new Step(cookiesLua, 'free', [key, job.jid]));
+    }
     const { strategy, ttl } = deduplicationOf(job.worker);
     if (job.performed && strategy !== 'until_executed') return;
 
-    if (fate.kind === 'skipped' || fate.kind === 'dead' || fate.kind === 'discarded') {
-      return job.atAcknowledgement(new Step(cookiesLua, 'free', [key, job.jid]));
-    }
     const delaySeconds = 'delaySeconds' in fate ? Math.min(Math.max(fate.delaySeconds, 0), MAX_DELAY_SECONDS) : 0;
     // A cookie that expired under a job which ran may have absorbed later writes than the admission knew of.
     const location = job.performed ? undefined : locationIn(job.payload[DEDUP_WAL_LOCATIONS]);
