@@ -111,7 +111,11 @@ export class Connection {
 
 /** Runs a pipeline or a transaction, and throws the first error among its replies. */
 export async function replies<T = unknown>(batch: { exec(): Promise<[Error | null, unknown][] | null> }): Promise<T[]> {
-  return ((await batch.exec()) ?? []).map(([error, reply]) => {
+  const results = await batch.exec().catch((error: Error & { previousErrors?: Error[] }) => {
+    // EXECABORT does not say why Redis refused a transaction, such as for being full or a replica.
+    throw error.previousErrors?.[0] ?? error;
+  });
+  return (results ?? []).map(([error, reply]) => {
     if (error) throw error;
     return reply as T;
   });
