@@ -9,7 +9,7 @@ const swc = {
 module.exports = {
   roots: ['<rootDir>/spec'],
   testMatch: ['**/*.spec.ts'],
-  testPathIgnorePatterns: ['<rootDir>/spec/interop/'],
+  testPathIgnorePatterns: ['<rootDir>/spec/interop/', '<rootDir>/spec/web/browser/'],
   transform: { '\\.ts$': ['@swc/jest', swc] },
   // Specs run what ships: the beat thread and the inlined Lua exist only in the build.
   moduleNameMapper: {

@@ -2,6 +2,7 @@
 const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
+const { bundleDashboard } = require('./bundle-dashboard');
 
 const root = path.join(__dirname, '..');
 const src = path.join(root, 'src');
@@ -28,4 +29,5 @@ const { status } = spawnSync(process.execPath, [tsc, '--project', root], { stdio
 for (const file of fs.readdirSync(src, { recursive: true })) {
   if (file.endsWith('.lua')) inlineLua(file);
 }
+bundleDashboard(src, dist);
 process.exitCode = status ?? 1;

@@ -43,4 +43,5 @@ export const subcommands: Subcommand[] = [
   { name: 'generate', summary: 'write a new worker and its spec', load: () => import('./commands/generate.js') },
   { name: 'org', summary: 'take organizations into and out of maintenance', load: () => import('./commands/org.js') },
   { name: 'cron', summary: 'list, run, enable and disable cron entries', load: () => import('./commands/cron.js') },
+  { name: 'web', summary: 'serve the dashboard', load: () => import('./commands/web.js') },
 ];

@@ -1,0 +1,2 @@
+export { type Dashboard, dashboard } from './mount';
+export type { Authorize, Credentials, DashboardOptions } from './options';
