@@ -16,6 +16,7 @@ const FORMATS = {
   firstJob: inMilliseconds,
   script: (value) => (value === 0 ? 'under 1 ms' : inMilliseconds(value)),
   cpu: (value) => `${digits(value)}% of a core`,
+  slowest: (value) => `slowest ${digits(value)} ms`,
   lost: (value) => `${value} lost`,
   commands: (value) => `${digits(value)} commands/s`,
   repeated: (value) => `${value} run again`,

@@ -16,6 +16,10 @@ class Trial {
     return this.#start('worker', settings);
   }
 
+  startDashboard(settings) {
+    return this.#start('dashboard', settings);
+  }
+
   /** Runs the contender's producer in one of its modes, and gives what it reported. */
   async produce(mode, settings) {
     const producer = this.#start('producer', { mode, ...settings });

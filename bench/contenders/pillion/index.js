@@ -30,6 +30,7 @@ module.exports = async (scratch) => {
       command: [...cli, ...workerFlags(settings), ...(settings.jobLogs ? [] : ['--no-job-logs'])],
       cwd,
     }),
+    dashboard: ({ port }) => ({ command: [...cli.slice(0, 2), 'web', '--port', String(port)], cwd }),
     producer: () => ({ command: [process.execPath, path.join(__dirname, 'producer.js')], cwd }),
     unfinished: (redis) => redis.eval(COUNT_UNFINISHED, 0),
   };

@@ -43,13 +43,13 @@ test.each(Object.entries(VIEWS))(
     await fillWithSamples(redis.client);
     const pillion = instance({ workers, cronFile: scheduleFile(schedule), queues: ['reports'] });
     await pillion.start();
-    const [dead] = (await new Admin(pillion).jobs.list('dead')).jobs;
+    const [dead] = (await new Admin(pillion).jobs.list('dead', { reverse: true })).jobs;
     const root = await serveDashboard(pillion);
     const page = await open(options);
     const origins = new Set<string>();
     page.on('request', (request) => origins.add(new URL(request.url()).origin));
 
-    for (const [name, address] of Object.entries({ ...PAGES, job: `job?handle=${dead!.handle}` })) {
+    for (const [name, address] of Object.entries({ ...PAGES, job: `job?handle=${dead!.handle}`, selected: `change?in=dead&action=delete&handle=${dead!.handle}` })) {
       await page.goto(root + address);
       const { SCREENSHOTS } = process.env;
       if (SCREENSHOTS) await page.screenshot({ path: path.join(SCREENSHOTS, `${view}-${name}.png`) });

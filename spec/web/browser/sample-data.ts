@@ -59,6 +59,8 @@ function failedJob(n: number) {
   const [error_class, error_message] = ERRORS[Math.floor(noise(-n) * 2.99)]!;
   return job(n, {
     error_class,
+    enqueued_at: undefined,
+    created_at: Date.now() / 1000 - 90_000,
     error_message,
     error_backtrace: BACKTRACE,
     retry_count: n % 10,
@@ -75,7 +77,7 @@ export async function fillWithSamples(redis: Redis) {
   batch.zadd('dead', ...times(37, (n) => [now - 120 - n * 2900, failedJob(n + 500)]).flat());
   batch.rpush(
     'pillion:held:maintenance:7',
-    ...times(1280, (n) => job(n * 4, { organization_maintenance_mode_buffered_at: now - 740 })),
+    ...times(1280, (n) => job(n * 4, { enqueued_at: now - 741, organization_maintenance_mode_buffered_at: now - 740 })),
   );
   batch.sadd('pillion:holds:maintenance', 7).sadd(keys.pausedQueues, 'exports');
 

@@ -7,7 +7,6 @@ const LIVE_SPAN_MS = 120_000;
 /** Processes report every few seconds, so a rate over less than this would only show their rhythm. */
 const RATE_WINDOW_MS = 9000;
 const STEP_MS = { second: 0, minute: 60_000, day: 86_400_000 };
-const FONT = '11px system-ui, sans-serif';
 
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
 const TIME_FORMATS = {
@@ -53,7 +52,7 @@ function ratesOfTotals(): (latest: Point[]) => Point[] {
 function optionsFor(element: HTMLElement, step: keyof typeof STEP_MS): uPlot.Options {
   // A canvas cannot read the style sheet, so the element carries its colours.
   const colour = (property: 'color' | 'stroke' | 'fill' | 'outlineColor') => () => getComputedStyle(element)[property];
-  const axis = { stroke: colour('color'), font: FONT, ticks: { show: false } };
+  const axis = { stroke: colour('color'), font: `11px ${getComputedStyle(element).fontFamily}`, ticks: { show: false } };
   const [time, margin] = [TIME_FORMATS[step], STEP_MS[step] / 2];
   const shape: uPlot.Series =
     step === 'second'

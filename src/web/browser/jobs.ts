@@ -16,9 +16,10 @@ export function continueSearch(): void {
 async function gather(matches: HTMLElement): Promise<void> {
   const rows = matches.querySelector('tbody')!;
   matches.ariaBusy = 'true';
-  while (rows.children.length < Number(matches.dataset.pageSize)) {
+  const room = () => Number(matches.dataset.pageSize) - rows.children.length;
+  while (room() > 0) {
     const next = matches.querySelector<HTMLAnchorElement>('[rel=next]');
-    const more = next && (await fetchPage(next.href))?.getElementById('matches');
+    const more = next && (await fetchPage(`${next.href}&count=${room()}`))?.getElementById('matches');
     if (!more) break;
     rows.append(...more.querySelectorAll('tbody > tr'));
     matches.querySelector('footer')!.replaceWith(more.querySelector('footer')!);

@@ -4,11 +4,14 @@ import type { Context } from '../context';
 import { redirectWithNotice } from '../notice';
 import { chosen, link, required } from '../query';
 import { count } from '../view/format';
+import { JobCell } from '../view/job-cells';
 import { render } from '../view/layout';
-import { Action, Card, Facts, HiddenFields } from '../view/parts';
+import { Action, Card, type Fact, Facts, HiddenFields } from '../view/parts';
 import { type ActionName, isPlace, viewOf } from '../view/places';
 import { FILTER_LABELS, type Filter, filterFrom, isEmpty } from './filter';
 import { streamProgress } from './progress';
+
+const PREVIEWED = 3;
 
 interface JobAction {
   label: string;
@@ -76,7 +79,7 @@ export async function confirmChange(c: Context): Promise<Response> {
     : isEmpty(filter)
       ? `all ${count(await c.env.admin.jobs.size(scope), 'job')}`
       : 'all matching jobs';
-  const conditions = Object.entries(handles ? {} : filter).map(([field, value]): [string, string] => [
+  const conditions = Object.entries(handles ? {} : filter).map(([field, value]): Fact => [
     FILTER_LABELS[field as keyof Filter],
     value,
   ]);
@@ -93,7 +96,7 @@ export async function confirmChange(c: Context): Promise<Response> {
         <Facts
           facts={[
             ['In', isPlace(scope) ? title : viewOf(scope).about],
-            ...conditions,
+            ...conditions, ...(await preview(c, handles)),
             ['To the queue', name === 'move' && queue],
           ]}
         />
@@ -126,6 +129,15 @@ export async function confirmChange(c: Context): Promise<Response> {
   );
 }
 
+async function preview(c: Context, handles: string[] = []): Promise<Fact[]> {
+  const jobs = await Promise.all(handles.slice(0, PREVIEWED).map((handle) => c.env.admin.jobs.get(handle)));
+  const more = handles.length - jobs.length;
+  return [
+    ...jobs.map((job): Fact => ['Job', job ? <JobCell job={job} /> : 'It has left already.']),
+    ['And', more > 0 && `${more} more`],
+  ];
+}
+
 export async function changeJobs(c: Context): Promise<Response> {
   const { scope, filter, name, handles, query, back } = changeFrom(c);
   const { label, done, apply } = ACTIONS[name];
@@ -145,6 +157,6 @@ function describeOutcome({ changed, gone, refused }: Outcome, done: string): str
   return [
     `${count(changed, 'job')} ${done}.`,
     ...(gone > 0 ? [`${count(gone, 'job')} had left already.`] : []),
-    ...refused.map(({ reason, count: left }) => `${count(left, 'job')} unchanged: ${reason}.`),
+    ...refused.map(({ reason, count: left }) => `${count(left, 'job')} unchanged: ${reason.replace(/\.$/, '')}.`),
   ].join(' ');
 }

@@ -4,7 +4,7 @@ import { link, required } from '../query';
 import { bytes, count, indentJson } from '../view/format';
 import { nameOf, QueueLink } from '../view/job-cells';
 import { render } from '../view/layout';
-import { Action, Card, Facts, Time } from '../view/parts';
+import { Action, Card, type Fact, Facts, Time } from '../view/parts';
 import { jobsIn, viewOf } from '../view/places';
 import { ACTIONS } from './change';
 import { notFoundPage } from './failure';
@@ -12,7 +12,7 @@ import { notFoundPage } from './failure';
 export async function jobPage(c: Context): Promise<Response> {
   const job = await c.env.admin.jobs.get(required(c, 'handle'));
   if (!job) return notFoundPage(c, 'The job has left that place. It may have run, or been moved or deleted.');
-  const context = Object.entries(job.context);
+  const context = Object.entries(job.context).map(([name, value]): Fact => [name.replace(/^meta\./, ''), value]);
   const page = { title: nameOf(job), section: viewOf(job.place).section, about: job.jid && <code>{job.jid}</code> };
   return render(
     c,

@@ -48,7 +48,8 @@ async function list(c: Context, place: Place, reverse: boolean) {
 
 async function search(c: Context, scope: Scope, filter: Filter) {
   if (isEmpty(filter)) return <Empty>Fill in one field or more. A job must match all of them.</Empty>;
-  const options = { count: PAGE, cursor: c.req.query('cursor') || undefined, budgetMs: SEARCH_BUDGET_MS };
+  const count = Math.min(Number(c.req.query('count') ?? PAGE), PAGE);
+  const options = { count, cursor: c.req.query('cursor') || undefined, budgetMs: SEARCH_BUDGET_MS };
   const result = await c.env.admin.jobs.search(scope, filter, options);
   return (
     <div id="matches" data-page-size={PAGE}>
@@ -67,7 +68,7 @@ function SearchProgress({ c, result: { cursor, examined, total } }: { c: Context
       {cursor ? (
         <>
           <Bar value={examined} max={total} label="Searched" />
-          <a class="button" rel="next" href={here(c, { cursor })}>
+          <a class="button" rel="next" href={here(c, { cursor, count: undefined })}>
             Search on
           </a>
         </>

@@ -76,7 +76,7 @@ function Totals({ stats }: { stats: Stats }) {
       />
       <Tile label="Scheduled" value={number(scheduled)} note="due later" href={jobsIn('scheduled')} />
       <Tile label="Retries" value={number(retry)} note="will run again" href={jobsIn('retry')} />
-      <Tile label="Held" value={number(held)} note="by limits or maintenance" href={link('held')} />
+      <Tile label="Held" value={number(held)} note="limits, maintenance" href={link('held')} />
       <Tile label="Dead" value={number(dead)} note="out of retries" href={jobsIn('dead')} />
     </div>
   );

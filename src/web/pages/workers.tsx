@@ -5,7 +5,7 @@ import { Charts } from '../view/charts';
 import { count, decimal, duration, number, percent } from '../view/format';
 import { QueueLink } from '../view/job-cells';
 import { render } from '../view/layout';
-import { Badge, Bar, Card, Empty, Facts, Tabs, Tile } from '../view/parts';
+import { Badge, Bar, Card, Empty, type Fact, Facts, Tabs, Tile } from '../view/parts';
 import { Listing } from '../view/table';
 
 const RANGES = {
@@ -127,7 +127,7 @@ function Figures({ worker }: { worker: WorkerSummary }) {
 }
 
 function Declaration({ worker: { queue, processes, options } }: { worker: WorkerSummary }) {
-  const declared = Object.entries(options).map(([name, value]): [string, string] => [
+  const declared = Object.entries(options).map(([name, value]): Fact => [
     name,
     typeof value === 'string' ? value : JSON.stringify(value),
   ]);

@@ -20,7 +20,7 @@ const SIZES: Unit[] = [
 ];
 
 export const number = (value: number) => whole.format(value);
-export const compact = (value: number) => brief.format(value);
+export const compact = (value: number) => (value < 100_000 ? whole : brief).format(value);
 export const decimal = (value: number) => (value < 10 ? rough : whole).format(value);
 export const percent = (part: number, total: number) => `${decimal(total > 0 ? (100 * part) / total : 0)}%`;
 export const duration = (ms: number) => inUnits(ms, DURATIONS);

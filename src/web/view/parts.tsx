@@ -58,8 +58,10 @@ export function Time({ at, exact }: { at: number | Date | undefined; exact?: boo
   );
 }
 
+export type Fact = [name: string, value: Child];
+
 /** Facts with no value are left out. */
-export function Facts({ facts }: { facts: [name: string, value: Child][] }) {
+export function Facts({ facts }: { facts: Fact[] }) {
   return (
     <dl>
       {facts.map(

@@ -22,14 +22,14 @@ const NAMED = new Map<string, PlaceView>(
   Object.entries({
     scheduled: {
       title: 'Scheduled',
-      about: 'Jobs that wait for their time, the next first.',
+      about: 'Jobs that wait for their time.',
       section: 'scheduled',
       time: 'Due',
       actions: ['run', ...ANYWHERE],
     },
     retry: {
       title: 'Retries',
-      about: 'Jobs that failed and will run again, the next first.',
+      about: 'Jobs that failed and will run again.',
       section: 'retry',
       time: 'Next try',
       actions: ['retry', ...ANYWHERE],
@@ -57,7 +57,7 @@ export function viewOf(scope: Scope): PlaceView {
     NAMED.get(scope) ?? {
       ...QUEUE,
       title: `Queue ${scope.slice('queue:'.length)}`,
-      about: 'Jobs that wait for a process, the next first.',
+      about: 'Jobs that wait for a process.',
     }
   );
 }
