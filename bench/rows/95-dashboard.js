@@ -6,6 +6,10 @@ module.exports = {
   runs: 1,
   entries: { pillion: { scenario: 'dashboard', jobs: 1_000_000 } },
   targets: [
-    ({ pillion: { slowest } }) => ({ goal: 'every page under 1 s', actual: `${digits(slowest)} ms`, met: slowest < 1000 }),
+    ({ pillion: { slowest } }) => ({
+      goal: 'every page under 1 s',
+      actual: `${digits(slowest)} ms`,
+      met: slowest < 1000,
+    }),
   ],
 };

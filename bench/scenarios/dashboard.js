@@ -6,8 +6,17 @@ const REQUESTS_PER_PAGE = 3;
 
 const PAGES = [
   ...['live', 'hour', 'hours', 'month', 'year'].map((range) => `?range=${range}`),
-  ...['queues', 'running', 'held', 'processes', 'workers?range=hours', 'worker?name=BenchJob', 'cron', 'organizations'],
-  ...['jobs?in=retry', 'jobs?in=dead', 'change?in=scheduled&all=delete'],
+  'queues',
+  'running',
+  'held',
+  'processes',
+  'workers?range=hours',
+  'worker?name=BenchWorker',
+  'cron',
+  'organizations',
+  'jobs?in=retry',
+  'jobs?in=dead',
+  'change?in=scheduled&all=delete',
   ...['text', 'class', 'jid'].flatMap((field) => [`jobs?in=all&${field}=absent`, `jobs?in=queues&${field}=absent`]),
 ];
 

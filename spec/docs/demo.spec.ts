@@ -10,6 +10,7 @@ test('the demo runs and retries jobs, takes an organization through maintenance,
   await demo.exited;
 
   expect(demo.output).toMatch(/Welcome, Ada.*Both servers are gone/s);
+  expect(demo.output).toMatch(/The dashboard is at http:\/\/127\.0\.0\.1:\d+\//);
   expect(demo.output).toContain('Receipt for order 1042');
   const receipts = demo.logs.filter((line) => line.class === 'Demo::ReceiptWorker' && line.job_status !== 'start');
   expect(receipts.map((line) => line.job_status)).toEqual(['fail', 'fail', 'done']);

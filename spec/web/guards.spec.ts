@@ -8,7 +8,11 @@ const basic = (pair: string) => ({ authorization: `Basic ${Buffer.from(pair).toS
 const DELETE_ALL = 'change?in=dead&all=delete';
 
 beforeEach(() => redis.client.zadd('dead', ...scored(2)));
-afterEach(async () => expect(await redis.client.zcard('dead')).toBe(2));
+afterEach(expectNothingDeleted);
+
+async function expectNothingDeleted() {
+  expect(await redis.client.zcard('dead')).toBe(2);
+}
 
 describe('authorisation', () => {
   test.each([

@@ -3,7 +3,7 @@ import http from 'node:http';
 import fc from 'fast-check';
 import { Admin } from 'pillion/admin';
 import { indentJson } from '../../src/web/view/format';
-import { createInstance, defineWorker, eventually, startProxy, startRedis, useRedis } from '../support';
+import { createInstance, defineWorker, eventually, startPostgres, startProxy, startRedis, useRedis } from '../support';
 import { addressesIn, crawl, get, jobJson, post, scheduleFile, scored, serveDashboard } from './support';
 
 const redis = useRedis();
@@ -202,7 +202,11 @@ describe('changing jobs', () => {
 test('a cron entry is disabled, enabled and run from its page', async () => {
   const ran: unknown[] = [];
   const schedule = { yearly: { class: 'SpecWorker', cron: '0 0 29 2 *', args: [1] } };
-  await createInstance({ redis: redis.url, workers: [defineWorker((n) => ran.push(n))], cronFile: scheduleFile(schedule) }).start();
+  await createInstance({
+    redis: redis.url,
+    workers: [defineWorker((n) => ran.push(n))],
+    cronFile: scheduleFile(schedule),
+  }).start();
   const buttons = async () => addressesIn((await get(`${root}cron`)).body, root, 'formaction');
   await eventually(async () => (await buttons()).length === 2);
 
@@ -212,6 +216,27 @@ test('a cron entry is disabled, enabled and run from its page', async () => {
   }
   await post((await buttons())[0]!);
   await eventually(() => expect(ran).toEqual([1]));
+});
+
+test.each([
+  ['quiet', 'TSTP'],
+  ['stop', 'TERM'],
+])('a process is told to %s once that is confirmed', async (name, signal) => {
+  await redis.client.multi().sadd('processes', 'host:1').hset('host:1', 'info', '{}').exec();
+  const links = addressesIn((await get(`${root}processes`)).body, root);
+  const { body } = await get(links.find((address) => address.endsWith(`signal=${name}`))!);
+  expect(await redis.client.exists('host:1-signals')).toBe(0);
+  await post(addressesIn(body, root, 'formaction')[0]!);
+  expect(await redis.client.lrange('host:1-signals', 0, -1)).toEqual([signal]);
+});
+
+test('while PostgreSQL is down, only the organizations page fails, and says why', async () => {
+  const postgres = await startPostgres();
+  await postgres.stop();
+  const database = { url: postgres.url };
+  const pages = await crawl(await serveDashboard(createInstance({ redis: redis.url, database, organizations: true })));
+  const failed = [...pages].filter(([, { status }]) => status !== 200);
+  expect(failed).toMatchObject([[expect.stringMatching(/organizations$/), { body: expect.stringMatching(/Postgre/) }]]);
 });
 
 test('while Redis is down, a page says so', async () => {

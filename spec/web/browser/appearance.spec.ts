@@ -49,7 +49,11 @@ test.each(Object.entries(VIEWS))(
     const origins = new Set<string>();
     page.on('request', (request) => origins.add(new URL(request.url()).origin));
 
-    for (const [name, address] of Object.entries({ ...PAGES, job: `job?handle=${dead!.handle}`, selected: `change?in=dead&action=delete&handle=${dead!.handle}` })) {
+    for (const [name, address] of Object.entries({
+      ...PAGES,
+      job: `job?handle=${dead!.handle}`,
+      selected: `change?in=dead&action=delete&handle=${dead!.handle}`,
+    })) {
       await page.goto(root + address);
       const { SCREENSHOTS } = process.env;
       if (SCREENSHOTS) await page.screenshot({ path: path.join(SCREENSHOTS, `${view}-${name}.png`) });

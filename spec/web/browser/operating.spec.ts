@@ -73,7 +73,7 @@ test('a long search shows its progress and gathers its matches', async () => {
 
   const first = await page.goto(`${root}jobs?in=all&class=Rare`);
   expect(await first!.text()).toMatch(/Searched [\d,]+ of 30,000.*<progress/);
-  proxy.restore();
+  await proxy.restore();
   await page.getByText('Searched all 30,000').waitFor();
   expect(await page.locator('tbody code').allTextContents()).toEqual(['[9000]', '[19000]', '[29000]']);
 

@@ -52,7 +52,11 @@ function ratesOfTotals(): (latest: Point[]) => Point[] {
 function optionsFor(element: HTMLElement, step: keyof typeof STEP_MS): uPlot.Options {
   // A canvas cannot read the style sheet, so the element carries its colours.
   const colour = (property: 'color' | 'stroke' | 'fill' | 'outlineColor') => () => getComputedStyle(element)[property];
-  const axis = { stroke: colour('color'), font: `11px ${getComputedStyle(element).fontFamily}`, ticks: { show: false } };
+  const axis = {
+    stroke: colour('color'),
+    font: `11px ${getComputedStyle(element).fontFamily}`,
+    ticks: { show: false },
+  };
   const [time, margin] = [TIME_FORMATS[step], STEP_MS[step] / 2];
   const shape: uPlot.Series =
     step === 'second'

@@ -96,7 +96,8 @@ export async function confirmChange(c: Context): Promise<Response> {
         <Facts
           facts={[
             ['In', isPlace(scope) ? title : viewOf(scope).about],
-            ...conditions, ...(await preview(c, handles)),
+            ...conditions,
+            ...(await preview(c, handles)),
             ['To the queue', name === 'move' && queue],
           ]}
         />
