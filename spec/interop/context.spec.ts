@@ -2,7 +2,7 @@ import { trace } from '@opentelemetry/api';
 import { Current, remoteWorker, withContext } from 'pillion';
 import { useOpenTelemetry } from 'pillion/opentelemetry';
 import { createInstance, defineWorker, eventually, useRedis } from '../support';
-import { RubySidekiq, SIDEKIQ_VERSIONS } from '../support/ruby';
+import { itWithProcess, RubySidekiq, SIDEKIQ_VERSIONS } from '../support/ruby';
 import { useTracing } from '../support/tracing';
 
 const redis = useRedis();
@@ -34,31 +34,35 @@ function nextReport() {
 }
 
 describe.each(SIDEKIQ_VERSIONS)('with Sidekiq %s', (version) => {
-  it('a context travels from Ruby through Pillion to Ruby, and a missing organization is derived', async () => {
-    const ruby = new RubySidekiq(version, redis);
-    const { enqueuer } = await relayToRuby({ organizationOf: ({ args }) => args[0] });
-    await startReporting(ruby, 'job.merge("organization" => job["meta.organization_id"].inspect)');
-    const push = (fields) =>
-      ruby.run(
-        `Sidekiq::Client.push({"class" => "SpecWorker", "queue" => "pillion", "args" => [12]}.merge(${fields}))`,
-      );
+  itWithProcess(
+    version,
+    'a context travels from Ruby through Pillion to Ruby, and a missing organization is derived',
+    async () => {
+      const ruby = new RubySidekiq(version, redis);
+      const { enqueuer } = await relayToRuby({ organizationOf: ({ args }) => args[0] });
+      await startReporting(ruby, 'job.merge("organization" => job["meta.organization_id"].inspect)');
+      const push = (fields) =>
+        ruby.run(
+          `Sidekiq::Client.push({"class" => "SpecWorker", "queue" => "pillion", "args" => [12]}.merge(${fields}))`,
+        );
 
-    await push(`"correlation_id" => "req-1", "meta.organization_id" => 2**62 + 1, "meta.user" => "Zoë",
+      await push(`"correlation_id" => "req-1", "meta.organization_id" => 2**62 + 1, "meta.user" => "Zoë",
       "meta.caller_id" => "ProjectsController#create"`);
-    expect(JSON.parse(await nextReport())).toMatchObject({
-      correlation_id: 'req-1',
-      organization: '4611686018427387905',
-      'meta.user': 'Zoë',
-      'meta.caller_id': 'SpecWorker',
-      'meta.root_caller_id': 'ProjectsController#create',
-    });
+      expect(JSON.parse(await nextReport())).toMatchObject({
+        correlation_id: 'req-1',
+        organization: '4611686018427387905',
+        'meta.user': 'Zoë',
+        'meta.caller_id': 'SpecWorker',
+        'meta.root_caller_id': 'ProjectsController#create',
+      });
 
-    const jid = await push('{}');
-    expect(JSON.parse(await nextReport())).toMatchObject({ correlation_id: jid, organization: '12', args: [12] });
+      const jid = await push('{}');
+      expect(JSON.parse(await nextReport())).toMatchObject({ correlation_id: jid, organization: '12', args: [12] });
 
-    await withContext({ organizationId: 7 }, () => enqueuer.performAsync(12));
-    expect(JSON.parse(await nextReport())).toMatchObject({ organization: '7' });
-  });
+      await withContext({ organizationId: 7 }, () => enqueuer.performAsync(12));
+      expect(JSON.parse(await nextReport())).toMatchObject({ organization: '7' });
+    },
+  );
 });
 
 describe("with Ruby's OpenTelemetry instrumentation", () => {
@@ -69,7 +73,7 @@ describe("with Ruby's OpenTelemetry instrumentation", () => {
     require "opentelemetry/instrumentation/sidekiq"
     OpenTelemetry::SDK.configure { |c| c.use("OpenTelemetry::Instrumentation::Sidekiq", propagation_style: :child) }`;
 
-  it('one trace, with its baggage, runs from Ruby through Pillion to Ruby', async () => {
+  itWithProcess('8-extras', 'one trace, with its baggage, runs from Ruby through Pillion to Ruby', async () => {
     const ruby = new RubySidekiq('8-extras', redis);
     const { pillion } = await relayToRuby();
     useOpenTelemetry({ pillion, tracerProvider: trace.getTracerProvider() });

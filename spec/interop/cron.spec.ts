@@ -5,7 +5,7 @@ import { loadSchedule } from '../../src/cron/schedule';
 import { registry } from '../../src/worker/registry';
 import { cronWorker, dailyAt, EVERY_SECOND, instance, jobsIn, redisNow, started } from '../cron/support';
 import { eventually, useRedis } from '../support';
-import { RubySidekiq } from '../support/ruby';
+import { itWithProcess, RubySidekiq } from '../support/ruby';
 
 const redis = useRedis();
 const sidekiq = new RubySidekiq('8-extras', redis);
@@ -29,9 +29,8 @@ async function ticksPass() {
 }
 
 describe('a schedule that sidekiq-cron loads too', () => {
-  it.each([{}, { namespace: 'unknown_to_ruby' }])(
-    'fires once for each tick, whichever is first (%j)',
-    async (entry) => {
+  describe.each([{}, { namespace: 'unknown_to_ruby' }])('with %j', (entry) => {
+    itWithProcess('8-extras', 'fires once for each tick, whichever is first', async () => {
       const pillion = instance(redis, { workers, schedule: scheduleOf(entry) });
       const process = await sidekiq.start({
         boot: `require "sidekiq-cron"
@@ -71,8 +70,8 @@ describe('a schedule that sidekiq-cron loads too', () => {
       const ticks = (await claims()).map((member) => Date.parse(member));
       expect(await jobsIn(redis)).toHaveLength(new Set(ticks).size - 1);
       expect((await jobsIn(redis)).map(({ args }) => args)).toEqual(ticks.slice(1).map(() => [1]));
-    },
-  );
+    });
+  });
 
   it("has only its :enqueued set written, and Ruby's poller then skips the tick", async () => {
     const tick = (await redisNow(redis)) - 2000;

@@ -2,7 +2,7 @@ import { remoteWorker } from 'pillion';
 import { created, Created, defineSubscriber } from '../events/support';
 import { defineIterable } from '../iterable/support';
 import { eventually, useRedis } from '../support';
-import { RubySidekiq, SIDEKIQ_VERSIONS } from '../support/ruby';
+import { itWithProcess, RubySidekiq, SIDEKIQ_VERSIONS } from '../support/ruby';
 import { entriesOf, openPillion } from './support';
 
 const redis = useRedis();
@@ -27,7 +27,7 @@ const RUBY_SUBSCRIBER = `
 describe.each(SIDEKIQ_VERSIONS)('events with Sidekiq %s', (version) => {
   const ruby = new RubySidekiq(version, redis);
 
-  test('Ruby subscribes', async () => {
+  itWithProcess(version, 'Ruby subscribes', async () => {
     const { eventStore } = openPillion(redis);
     eventStore.configure((store) => store.subscribe(remoteWorker('RubySubscriber'), { to: Created, groupSize: 2 }));
     await eventStore.publish(created(BIG));

@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import path from 'node:path';
 import { checkout, eventually, onCleanup } from '../support';
 import { useOrganizations } from '../support/organizations';
-import { RubySidekiq, SIDEKIQ_VERSIONS } from '../support/ruby';
+import { itWithProcess, RubySidekiq, SIDEKIQ_VERSIONS } from '../support/ruby';
 import { AWKWARD_JSON, AWKWARD_RUBY } from './support';
 
 const { redis, postgres, instance, buffered, queued } = useOrganizations();
@@ -50,7 +50,7 @@ const ranInRuby = async () => (await redis.client.lrange('ruby:ran', 0, -1)).map
 describe.each(SIDEKIQ_VERSIONS)('with Sidekiq %s', (version) => {
   const ruby = new RubySidekiq(version, redis);
 
-  test('a mixed fleet stands still, and Ruby runs its buffered jobs afterwards', async () => {
+  itWithProcess(version, 'a mixed fleet stands still, and Ruby runs its buffered jobs afterwards', async () => {
     const application = await rubyApplication();
     const pillion = instance();
     const [sidekiq] = await Promise.all([ruby.start({ boot: application }), pillion.start()]);
@@ -101,7 +101,7 @@ describe.each(SIDEKIQ_VERSIONS)('with Sidekiq %s', (version) => {
   });
 });
 
-test('a Ruby process without the file is named, and stands in the way until it is ignored', async () => {
+itWithProcess('8', 'a Ruby process without the file is named, and stands in the way until it is ignored', async () => {
   const sidekiq = await new RubySidekiq('8', redis).start();
   const { maintenance } = instance();
   await maintenance.start(7);

@@ -1,6 +1,6 @@
 import { remoteWorker } from 'pillion';
 import { eventually, useRedis } from '../support';
-import { RubySidekiq, SIDEKIQ_VERSIONS } from '../support/ruby';
+import { itWithProcess, RubySidekiq, SIDEKIQ_VERSIONS } from '../support/ruby';
 import { AWKWARD_ARGS, AWKWARD_JSON, entriesOf, makeDue, openPillion } from './support';
 
 const redis = useRedis();
@@ -19,14 +19,14 @@ function recorded(count) {
 describe.each(SIDEKIQ_VERSIONS)('jobs for Sidekiq %s', (version) => {
   const ruby = new RubySidekiq(version, redis);
 
-  it('runs a job with its arguments intact', async () => {
+  itWithProcess(version, 'runs a job with its arguments intact', async () => {
     await ruby.start();
     const jid = await RecordingJob.via(openPillion(redis)).performAsync(...AWKWARD_ARGS);
 
     expect(await recorded(1)).toEqual([{ jid, args }]);
   });
 
-  it('runs each job of a bulk once', async () => {
+  itWithProcess(version, 'runs each job of a bulk once', async () => {
     await ruby.start();
     const jids = await RecordingJob.via(openPillion(redis)).performBulk(Array.from({ length: 1200 }, (_, n) => [n]));
 
@@ -34,7 +34,7 @@ describe.each(SIDEKIQ_VERSIONS)('jobs for Sidekiq %s', (version) => {
     expect(argsByJid).toEqual(Object.fromEntries(jids.map((jid, n) => [jid, `[${n}]`])));
   });
 
-  it('promotes and runs a scheduled job when it is due, and leaves a later one', async () => {
+  itWithProcess(version, 'promotes and runs a scheduled job when it is due, and leaves a later one', async () => {
     const job = RecordingJob.via(openPillion(redis));
     const later = new Date(Date.now() + 3_600_000);
     await job.performAt(later);
@@ -49,7 +49,7 @@ describe.each(SIDEKIQ_VERSIONS)('jobs for Sidekiq %s', (version) => {
     expect(await ruby.run('Sidekiq::ScheduledSet.new.first.at.to_f')).toBeCloseTo(later.getTime() / 1000, 2);
   });
 
-  it('retries and buries a job as its options say', async () => {
+  itWithProcess(version, 'retries and buries a job as its options say', async () => {
     await ruby.start({ queues: ['default', 'second-try'] });
     const job = FailingJob.via(openPillion(redis));
     const jid = await job.set({ retry: 1, retryQueue: 'second-try', backtrace: 2 }).performAsync('Échec 😀');

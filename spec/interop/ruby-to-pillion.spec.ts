@@ -1,6 +1,6 @@
 import { ApplicationWorker, worker } from 'pillion';
 import { eventually, useRedis } from '../support';
-import { RubySidekiq, SIDEKIQ_VERSIONS } from '../support/ruby';
+import { itWithProcess, RubySidekiq, SIDEKIQ_VERSIONS } from '../support/ruby';
 import { AWKWARD_ARGS, AWKWARD_JSON, AWKWARD_RUBY, entriesOf, makeDue, openPillion } from './support';
 
 const redis = useRedis();
@@ -84,7 +84,7 @@ describe.each(SIDEKIQ_VERSIONS)('jobs from Sidekiq %s', (version) => {
     expect(await redis.client.exists('retry', 'dead')).toBe(0);
   });
 
-  it('carries on the retries of a job that first failed in Ruby', async () => {
+  itWithProcess(version, 'carries on the retries of a job that first failed in Ruby', async () => {
     const sidekiq = await ruby.start({ queues: ['pillion'] });
     const jid = await push('"retry" => 1');
     const [first] = await entriesOf(redis, 'retry');
@@ -101,7 +101,7 @@ describe.each(SIDEKIQ_VERSIONS)('jobs from Sidekiq %s', (version) => {
     await ranTimes(jid, 1);
   });
 
-  it("promotes Ruby's scheduled jobs and retries for Ruby to run", async () => {
+  itWithProcess(version, "promotes Ruby's scheduled jobs and retries for Ruby to run", async () => {
     await serve();
     await ruby.start({ boot: 'Sidekiq::Scheduled::Poller.class_eval { def start = nil }' });
     const jid = await ruby.run(`FailingJob.perform_async("no"); RecordingJob.perform_in(0.3, *${AWKWARD_RUBY})`);

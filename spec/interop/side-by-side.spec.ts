@@ -1,5 +1,5 @@
 import { eventually, useRedis } from '../support';
-import { RubySidekiq, SIDEKIQ_VERSIONS } from '../support/ruby';
+import { itWithProcess, RubySidekiq, SIDEKIQ_VERSIONS } from '../support/ruby';
 import { entriesOf, openPillion, startCli } from './support';
 
 const redis = useRedis();
@@ -24,7 +24,7 @@ describe.each(SIDEKIQ_VERSIONS)('beside Sidekiq %s', (version) => {
     expect(left).toEqual([0, [jid]]);
   });
 
-  it('refuses a queue that a live Ruby process serves, unless told to share it', async () => {
+  itWithProcess(version, 'refuses a queue that a live Ruby process serves, unless told to share it', async () => {
     const sidekiq = await ruby.start({ queues: ['default', 'mailers'] });
 
     const refused = startCli(redis, '-q', 'pillion', '-q', 'mailers');
@@ -37,7 +37,7 @@ describe.each(SIDEKIQ_VERSIONS)('beside Sidekiq %s', (version) => {
     await startCli(redis, '-q', 'mailers').ready();
   });
 
-  it('warns when a Ruby process takes up one of its queues later', async () => {
+  itWithProcess(version, 'warns when a Ruby process takes up one of its queues later', async () => {
     const cli = await startCli(redis, '-q', 'mailers').ready();
     const sidekiq = await ruby.start({ queues: ['mailers'] });
 
@@ -46,7 +46,7 @@ describe.each(SIDEKIQ_VERSIONS)('beside Sidekiq %s', (version) => {
     expect(cli.running).toBe(true);
   });
 
-  it('leaves the trimming of `dead` to Ruby for as long as Ruby is alive', async () => {
+  itWithProcess(version, 'leaves the trimming of `dead` to Ruby for as long as Ruby is alive', async () => {
     const sidekiq = await ruby.start();
     await ruby.run('FailingJob.set(retry: 0).perform_async("long ago")');
     const [ancient] = await entriesOf(redis, 'dead');

@@ -23,6 +23,7 @@ export class FaultProxy {
   readonly #traps = new Set<Trap>();
   #latency = 0;
   #silent = false;
+  #rewrite?: (reply: string) => string;
 
   constructor(private readonly targetPort: number) {}
 
@@ -74,6 +75,11 @@ export class FaultProxy {
     });
   }
 
+  /** Changes what the server says. */
+  rewriteReplies(rewrite: (reply: string) => string) {
+    this.#rewrite = rewrite;
+  }
+
   /** New connections work again, with no delay. */
   async restore() {
     this.#silent = false;
@@ -112,7 +118,8 @@ export class FaultProxy {
       const due = this.#latency > 0 && new Promise((resolve) => setTimeout(resolve, this.#latency));
       backlog = backlog.then(() => due).then(deliver);
     };
-    from.on('data', (data) => forward(() => to.write(data)));
+    const rewrite = from === link.server && this.#rewrite;
+    from.on('data', (data) => forward(() => to.write(rewrite ? rewrite(data.toString()) : data)));
     from.on('end', () => forward(() => to.end()));
     from.on('error', () => forward(() => to.destroy()));
   }

@@ -1,10 +1,23 @@
-import { execFile } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import path from 'node:path';
 import { promisify } from 'node:util';
+import { findRedis } from '../../../bin/setup/programs';
 import { setUpSidekiq } from '../../../bin/setup/ruby';
 import { startProcess } from '../processes';
 
 export const SIDEKIQ_VERSIONS = ['6.5', '7.3', '8'];
+
+const isRedis6 = findRedis() && / v=6\./.test(execFileSync(findRedis(), ['--version'], { encoding: 'utf8' }));
+
+/**
+ * `it`, for a test that starts a Sidekiq process. One of Sidekiq 8 refuses Redis 6.2, so there the test is that it
+ * does. That version's client, API and Web UI make no such check.
+ */
+export function itWithProcess(gemSet: string, name: string, test: () => Promise<unknown>, timeout?: number) {
+  const expectRefusal = () => expect(test()).rejects.toThrow(/Redis 6\.2.*Sidekiq requires Redis 7\.0\.0/);
+  const isRefused = isRedis6 && gemSet.startsWith('8');
+  it(isRefused ? `is refused by Sidekiq 8 on Redis 6.2: ${name}` : name, isRefused ? expectRefusal : test, timeout);
+}
 
 export interface WebPage {
   path: string;

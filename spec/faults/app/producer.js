@@ -1,0 +1,95 @@
+// Enqueues the mixed load until TERM, and records what each enqueue was told.
+// Arguments: the seed, how many plain jobs Redis must acknowledge, and how many of those to send a second.
+const { setTimeout: sleep } = require('node:timers/promises');
+const { close, defaultInstance, EnqueueError, withContext } = require('pillion');
+const { now, openLedger } = require('./ledger');
+const { seededRandom } = require('./random');
+const { ORGANIZATIONS } = require('./terms');
+const workers = require('./workers');
+
+const [seed, quota, plainPerSecond] = process.argv.slice(2).map(Number);
+const TICK_MS = 50;
+// With more waiting, the jobs would sit out the faults in their queue.
+const MAX_BACKLOG = 20_000;
+
+const write = openLedger('enqueues');
+const random = seededRandom(`load ${seed}`);
+const records = [];
+const underWay = new Set();
+const plain = { acknowledged: 0, underWay: 0 };
+let isStopping = false;
+
+function enqueue(kind, { args = [], key, delay, organizationId = random.pick([undefined, ...ORGANIZATIONS]) } = {}) {
+  const beganAt = now();
+  const Worker = workers[kind];
+  const sent = withContext({ organizationId }, () =>
+    delay ? Worker.performIn(delay, ...args) : Worker.performAsync(...args),
+  );
+  const recorded = sent
+    .then(
+      (jid) => ({ jid, outcome: jid ? 'acknowledged' : 'duplicate' }),
+      (error) => {
+        if (!(error instanceof EnqueueError)) throw error;
+        return { jid: error.jids[0], outcome: error.outcome };
+      },
+    )
+    .then(({ jid, outcome }) => {
+      records.push({ kind, jid, key, outcome, beganAt, endedAt: now() });
+      underWay.delete(recorded);
+      return outcome;
+    });
+  underWay.add(recorded);
+  return recorded;
+}
+
+/** A key is in use for only a moment, so that a swallowed job is not covered up by a later equal one. */
+function enqueueEqualJobs(kind, tick) {
+  const group = Math.floor(tick / 6);
+  const key = `${group}`;
+  return enqueue(kind, { args: [key], key, organizationId: ORGANIZATIONS[group % ORGANIZATIONS.length] });
+}
+
+function enqueueMixed(tick) {
+  void enqueue('not_idempotent');
+  void enqueue('scheduled', { delay: random.between(1, 30) / 10 });
+  void enqueueEqualJobs('until_executing', tick);
+  void enqueueEqualJobs('until_executed', tick);
+  if (tick % 2 === 0) void enqueue('failing', { args: [random.pick([1, 1, 1, 2, 3])] });
+  if (tick % 20 === 0) void enqueue('iterable');
+  // These two come in bursts, to press on their limits.
+  if (tick % 10 === 0) for (let n = 0; n < 8; n++) void enqueue('limited', { args: [`${tick % 30}`] });
+  if (tick % 60 === 0) for (let n = 0; n < 50; n++) void enqueue('rate_limited');
+  // Longer than both the liveness timeout and the shutdown timeout. No organization, or it would hold up maintenance.
+  if (tick % 160 === 0) void enqueue('slow', { args: [now() + 32_000], organizationId: null });
+}
+
+async function enqueuePlain() {
+  const backlog = await defaultInstance()
+    .redis.run((redis) => redis.llen('queue:bulk'))
+    .catch(() => Infinity);
+  if (backlog + plain.underWay > MAX_BACKLOG) return;
+  const count = Math.min((plainPerSecond * TICK_MS) / 1000, quota - plain.acknowledged - plain.underWay);
+  const organizationId = random.pick([null, null, ...ORGANIZATIONS]);
+  plain.underWay += count;
+  const outcomes = await Promise.all(Array.from({ length: count }, () => enqueue('plain', { organizationId })));
+  plain.underWay -= count;
+  plain.acknowledged += outcomes.filter((outcome) => outcome === 'acknowledged').length;
+  if (plain.acknowledged === quota) console.log(JSON.stringify({ message: 'Quota reached' }));
+}
+
+async function main() {
+  process.once('SIGTERM', () => (isStopping = true));
+  console.log(JSON.stringify({ message: 'Producing' }));
+  const plainRounds = [];
+  for (let tick = 0; !isStopping; tick++) {
+    enqueueMixed(tick);
+    if (plain.acknowledged < quota) plainRounds.push(enqueuePlain());
+    await sleep(TICK_MS);
+    write(records.splice(0));
+  }
+  await Promise.all([...plainRounds, ...underWay]);
+  write(records);
+  await close();
+}
+
+void main();

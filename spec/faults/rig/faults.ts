@@ -1,0 +1,158 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { eventually, type startPostgres } from '../../support';
+import type { FaultProxy } from '../../support/proxy';
+import type { seededRandom } from '../app/random';
+import type { Failover } from '../checker/history';
+import type { WorkerHost } from './hosts';
+import type { LeaseWatch } from './lease-watch';
+import type { Network } from './network';
+import type { RedisPair } from './redis-pair';
+
+export interface Stage {
+  redis: RedisPair;
+  postgres: Awaited<ReturnType<typeof startPostgres>>;
+  watch: LeaseWatch;
+  failovers: Failover[];
+}
+
+interface Aim extends Stage {
+  /** For a fault of a worker's host. */
+  host: WorkerHost;
+  /** For a fault of a worker's or the producer's network. */
+  network: Network;
+  random: ReturnType<typeof seededRandom>;
+}
+
+export interface Fault {
+  /** How many of these a round has. */
+  count: number;
+  /** A `host` is its process and its network together. Faults of the same part wait for each other. */
+  part: 'process' | 'network' | 'host' | 'clock' | 'redis' | 'postgres';
+  /** Resolves when the fault is over, to false if it found nothing to hit. */
+  inject(aim: Aim): unknown;
+}
+
+const HOUR_MS = 3_600_000;
+
+export const FAULTS: Record<string, Fault> = {
+  'kill -9': { count: 4, part: 'process', inject: (aim) => replaceProcess(aim, 'SIGKILL') },
+  TERM: { count: 3, part: 'process', inject: (aim) => replaceProcess(aim, 'SIGTERM') },
+  SIGSTOP: {
+    count: 3,
+    part: 'process',
+    inject: ({ host, random }) => freeze(host, () => sleep(random.between(200, 5000))),
+  },
+  'SIGSTOP until presumed dead': {
+    count: 1,
+    part: 'host',
+    inject: async (aim) => freeze(aim.host, await presumedDeath(aim)),
+  },
+  'half-open until presumed dead': {
+    count: 1,
+    part: 'host',
+    inject: async (aim) => disturb(aim.network, (proxy) => proxy.halfOpen(), await presumedDeath(aim)),
+  },
+  'half-open connections': { count: 2, part: 'network', inject: (aim) => disturbBriefly(aim, (to) => to.halfOpen()) },
+  'refused connections': { count: 2, part: 'network', inject: (aim) => disturbBriefly(aim, (to) => to.refuse()) },
+  'dropped connections': {
+    count: 5,
+    part: 'network',
+    inject: ({ network }) => network.proxies.forEach((proxy) => proxy.drop()),
+  },
+  'delayed connections': {
+    count: 3,
+    part: 'network',
+    inject: (aim) => {
+      const ms = aim.random.pick([5, 50, 300, 1500]);
+      return disturbBriefly(aim, (proxy) => proxy.delay(ms));
+    },
+  },
+  'lost reply': { count: 8, part: 'network', inject: loseReply },
+  'script flush': { count: 3, part: 'redis', inject: ({ redis }) => redis.master.client.script('FLUSH') },
+  maxmemory: {
+    count: 1,
+    part: 'redis',
+    async inject({ redis: { master }, random }) {
+      await master.client.config('SET', 'maxmemory', '1');
+      await sleep(random.between(500, 3000));
+      await master.client.config('SET', 'maxmemory', '0');
+    },
+  },
+  'Redis restart': {
+    count: 1,
+    part: 'redis',
+    async inject({ redis: { master }, random }) {
+      await master.kill();
+      await sleep(random.between(0, 2000));
+      await master.start();
+    },
+  },
+  'Sentinel failover': {
+    count: 1,
+    part: 'redis',
+    inject: async ({ redis, failovers, random }) => failovers.push(await redis.crashOver(random.between(0, 300))),
+  },
+  'Sentinel failover with two masters': {
+    count: 1,
+    part: 'redis',
+    inject: async ({ redis, failovers, random }) => failovers.push(await redis.switchOver(random.between(0, 500))),
+  },
+  'Postgres restart': {
+    count: 1,
+    part: 'postgres',
+    async inject({ postgres, random }) {
+      await postgres[random.pick(['stop', 'kill'])]();
+      await sleep(random.between(0, 2000));
+      await postgres.start();
+    },
+  },
+  'skewed clock': {
+    count: 3,
+    part: 'clock',
+    inject: ({ host, random }) => host.skewClock(random.pick([-1, 1]) * random.pick([45_000, HOUR_MS, 50 * HOUR_MS])),
+  },
+};
+
+/** Waits until the host's process has a lease, since a fault would otherwise hit nothing but its start. */
+function leaseOfProcess({ host, watch }: Aim) {
+  return eventually(() => watch.liveLeaseOf(host.current.child.pid!) ?? false, { timeout: 120_000 });
+}
+
+async function replaceProcess(aim: Aim, signal: 'SIGKILL' | 'SIGTERM') {
+  await leaseOfProcess(aim);
+  await sleep(aim.random.between(100, 600));
+  aim.host.replace(signal);
+}
+
+/** Gives a function that waits until the host's process has lost its lease. */
+async function presumedDeath(aim: Aim) {
+  await leaseOfProcess(aim);
+  await sleep(1000);
+  const { pid } = aim.host.current.child;
+  return () => eventually(() => !aim.watch.liveLeaseOf(pid!), { timeout: 180_000 });
+}
+
+async function freeze({ current: { child } }: WorkerHost, end: () => Promise<unknown>) {
+  child.kill('SIGSTOP');
+  await end().finally(() => child.kill('SIGCONT'));
+}
+
+async function disturb(network: Network, begin: (proxy: FaultProxy) => void, end: () => Promise<unknown>) {
+  network.proxies.forEach(begin);
+  await end().finally(() => network.restore());
+}
+
+function disturbBriefly({ network, random }: Aim, begin: (proxy: FaultProxy) => void) {
+  return disturb(network, begin, () => sleep(random.between(300, 3000)));
+}
+
+/** Redis runs the next push or exchange, and the reply never arrives. */
+async function loseReply({ network, random }: Aim) {
+  const keepOpen = random.pick([false, false, true]);
+  let isArmed = true;
+  const matches = (request: string) => isArmed && /pillion:receipt:|"sequence":/.test(request) && !(isArmed = false);
+  const lost = network.proxies.map((proxy) => proxy.swallowReply(matches, { keepOpen }).then(() => true));
+  const wasLost = await Promise.race([...lost, sleep(8000, false, { ref: false })]);
+  isArmed = false;
+  return wasLost;
+}

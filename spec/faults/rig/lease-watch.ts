@@ -1,0 +1,47 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { onCleanup } from '../../support';
+import { now } from '../app/ledger';
+import { type LeaseRecord, pidOf } from '../checker/history';
+import { claimsOf, type RedisPair } from './redis-pair';
+
+/** Looks at the leases in Redis, to tell when each was lost and which jobs were claimed under it then. */
+export class LeaseWatch {
+  readonly leases = new Map<string, LeaseRecord>();
+  #isWatching = true;
+
+  constructor(private readonly redis: RedisPair) {
+    const watching = this.#watch();
+    onCleanup(() => {
+      this.#isWatching = false;
+      return watching;
+    });
+  }
+
+  liveLeaseOf(pid: number) {
+    return [...this.leases].find(([lease, { goneBy }]) => pidOf(lease) === pid && goneBy === undefined)?.[1];
+  }
+
+  async #watch() {
+    while (this.#isWatching) {
+      // It fails whenever Redis is down.
+      await this.#look().catch(() => {});
+      await sleep(100);
+    }
+  }
+
+  async #look() {
+    const { probe } = this.redis;
+    const askedAt = now();
+    const alive = new Set<string>();
+    for (const lease of await probe.zrange('pillion:leases', '0', '-1')) {
+      const { identity, doubted, reclaimed } = await probe.hgetall(`pillion:lease:${lease}`);
+      if (!identity || reclaimed) continue;
+      const claims = this.leases.get(lease)?.claims ?? new Set();
+      this.leases.set(lease, { aliveAt: askedAt, wasDoubted: Boolean(doubted), claims });
+      alive.add(lease);
+      // A lease is in doubt for 12 seconds before it is reclaimed.
+      if (doubted) for (const claim of await claimsOf(probe, lease)) claims.add(claim);
+    }
+    for (const [lease, record] of this.leases) if (!alive.has(lease)) record.goneBy ??= now();
+  }
+}

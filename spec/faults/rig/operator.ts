@@ -1,0 +1,74 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Pillion } from 'pillion';
+import { eventually, onCleanup } from '../../support';
+import { ACTIVE, INITIALIZATION, MAINTENANCE } from '../../support/organizations';
+import { now } from '../app/ledger';
+import { seededRandom } from '../app/random';
+import { ORGANIZATIONS } from '../app/terms';
+import type { Maintenance } from '../checker/history';
+
+const NEXT_MOVE = { [ACTIVE]: 'start', [INITIALIZATION]: 'confirm', [MAINTENANCE]: 'finish' } as const;
+const PATIENT = { timeout: 120_000, interval: 200 };
+
+/** Takes organizations into maintenance and out again, and notes when each had its all-clear. */
+export class Operator {
+  readonly maintenances: Maintenance[] = [];
+  readonly #pillion: Pillion;
+  readonly #stopped = new AbortController();
+  #rounds: Promise<unknown> = Promise.resolve();
+
+  constructor(redis: string, database: string) {
+    this.#pillion = new Pillion({ redis, database: { url: database }, organizations: true, logLevel: 'silent' });
+    onCleanup(() => this.stop().finally(() => this.#pillion.close()));
+  }
+
+  async createOrganizations() {
+    await this.#pillion.database.primary.query(`
+      CREATE TABLE organizations (id bigint PRIMARY KEY, state smallint NOT NULL);
+      INSERT INTO organizations SELECT generate_series(1, ${ORGANIZATIONS.length}), ${ACTIVE}`);
+  }
+
+  start(seed: number) {
+    this.#rounds = Promise.all(ORGANIZATIONS.slice(0, 3).map((id) => this.#tend(id, seed)));
+  }
+
+  /** Leaves every organization active. */
+  async stop() {
+    this.#stopped.abort();
+    await this.#rounds;
+  }
+
+  async #tend(id: number, seed: number) {
+    const random = seededRandom(`maintenance ${seed} ${id}`);
+    const { signal } = this.#stopped;
+    while (!signal.aborted) {
+      await this.#moveTo(MAINTENANCE, id);
+      if (await this.#waitForAllClear(id)) {
+        const clearAt = now();
+        await sleep(random.between(1000, 4000));
+        this.maintenances.push({ organization: String(id), from: clearAt, to: now() });
+      }
+      await this.#moveTo(ACTIVE, id);
+      await sleep(random.between(1000, 4000));
+    }
+  }
+
+  /** An outage ends a wait with an error, and an operator then waits again. */
+  #waitForAllClear(id: number) {
+    const { signal } = this.#stopped;
+    const wait = async () => (signal.aborted ? undefined : this.#pillion.maintenance.wait(id, { signal }));
+    return eventually(wait, { ...PATIENT, timeout: Infinity });
+  }
+
+  /** A move that failed may still have happened, so the row decides what comes next. */
+  #moveTo(wanted: number, id: number) {
+    const { database, maintenance } = this.#pillion;
+    return eventually(async () => {
+      for (;;) {
+        const [{ state }] = await database.primary.query('SELECT state FROM organizations WHERE id = $1', [id]);
+        if (state === wanted) return;
+        await maintenance[NEXT_MOVE[state]](id);
+      }
+    }, PATIENT);
+  }
+}

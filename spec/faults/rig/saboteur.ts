@@ -1,0 +1,81 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { now } from '../app/ledger';
+import { seededRandom } from '../app/random';
+import type { FaultRecord } from '../checker/history';
+import { type Fault, FAULTS, type Stage } from './faults';
+import type { WorkerHost } from './hosts';
+import type { Network } from './network';
+
+interface Target {
+  name: string;
+  network: Network;
+}
+
+export const FAULTS_IN_A_ROUND = Object.values(FAULTS).reduce((sum, { count }) => sum + count, 0);
+
+/** Deals out faults in seeded rounds, without waiting for one to end before the next begins. */
+export class Saboteur {
+  readonly records: FaultRecord[] = [];
+  /** For each part of each target, the last fault that is running or waiting there. */
+  readonly #busy = new Map<string, Promise<void>>();
+  readonly #failures: unknown[] = [];
+  #dealt = 0;
+
+  constructor(
+    private readonly seed: number,
+    private readonly stage: Stage,
+    private readonly hosts: WorkerHost[],
+    private readonly producer: Target,
+  ) {}
+
+  /** Begins every kind of fault, each as often as its `count` says. */
+  async playRound(gapMs: number) {
+    const names = Object.entries(FAULTS).flatMap(([name, { count }]) => Array<string>(count).fill(name));
+    const order: string[] = seededRandom(`round ${this.seed} ${this.#dealt}`).shuffled(names);
+    // Those that last until a process is presumed dead go first, to overlap with the rest.
+    const isLong = (name: string) => Number(FAULTS[name].part === 'host');
+    for (const name of order.sort((a, b) => isLong(b) - isLong(a))) {
+      this.#deal(name);
+      await sleep(gapMs);
+      if (this.#failures.length > 0) return this.finish();
+    }
+  }
+
+  /** Waits until every fault is over. */
+  async finish() {
+    await Promise.all(this.#busy.values());
+    if (this.#failures.length > 0) throw this.#failures[0];
+  }
+
+  #deal(name: string) {
+    const { part } = FAULTS[name];
+    const random = seededRandom(`fault ${this.seed} ${this.#dealt++}`);
+    const targets: (Target | undefined)[] = random.shuffled(this.#targetsFor(part));
+    const lanesOf = (target?: Target) =>
+      (part === 'host' ? ['process', 'network'] : [part]).map((each) => `${target?.name} ${each}`);
+    const target = targets.find((each) => !lanesOf(each).some((lane) => this.#busy.has(lane))) ?? targets[0];
+    const lanes = lanesOf(target);
+    const over: Promise<void> = Promise.all(lanes.map(async (lane) => this.#busy.get(lane)))
+      .then(() => this.#inject(name, target, random))
+      .catch((error) => void this.#failures.push(error))
+      .finally(() => lanes.forEach((lane) => this.#busy.get(lane) === over && this.#busy.delete(lane)));
+    for (const lane of lanes) this.#busy.set(lane, over);
+  }
+
+  #targetsFor(part: Fault['part']) {
+    if (part === 'redis' || part === 'postgres') return [undefined];
+    return part === 'network' ? [...this.hosts, this.producer] : this.hosts;
+  }
+
+  async #inject(name: string, target: Target | undefined, random: ReturnType<typeof seededRandom>) {
+    const { part } = FAULTS[name];
+    const from = now();
+    const result = await FAULTS[name].inject({
+      ...this.stage,
+      host: target as WorkerHost,
+      network: target?.network as Network,
+      random,
+    });
+    this.records.push({ name, part, host: target?.name, from, to: now(), tookEffect: result !== false });
+  }
+}

@@ -1,0 +1,96 @@
+import fs from 'node:fs';
+import type Redis from 'ioredis';
+import { eventually, startNode, startPostgres, tempFolder } from '../../support';
+import { now } from '../app/ledger';
+import { type Failover, type History, readLedger } from '../checker/history';
+import { APP, WorkerHost } from './hosts';
+import { LeaseWatch } from './lease-watch';
+import { Network } from './network';
+import { Operator } from './operator';
+import { MASTER_NAME, RedisPair } from './redis-pair';
+import { Saboteur } from './saboteur';
+
+export interface Plan {
+  seed: number;
+  hosts: number;
+  /** The load and the faults go on until both of these are reached. */
+  plainJobs: number;
+  faults: number;
+  plainJobsPerSecond: number;
+  faultGapMs: number;
+  /** The trial ends after this long, whatever it has reached. */
+  maxSeconds: number;
+}
+
+const PATIENT = { timeout: 120_000, interval: 170 };
+
+// Keys that hold a job or something of a job's, and those among Pillion's own that expire or are meant to stay.
+const OF_WORK = /^(queue:|schedule$|retry$|it-|pillion:)/;
+const LASTING = /^pillion:(receipt:|cron:|starts:|waits:|leases$)/;
+
+/** Runs the load through the faults, lets the workers finish, and gives all that happened. */
+export async function runTrial(plan: Plan): Promise<History> {
+  const [redis, postgres] = await Promise.all([RedisPair.start(), startPostgres()]);
+  const env = { LEDGER: tempFolder(), DATABASE_URL: postgres.url };
+  const operator = new Operator(`redis+sentinel://127.0.0.1:${redis.sentinel.port}/${MASTER_NAME}`, postgres.url);
+  await operator.createOrganizations();
+  const watch = new LeaseWatch(redis);
+  const hosts: WorkerHost[] = [];
+  for (let n = 1; n <= plan.hosts; n++) hosts.push(new WorkerHost(`host${n}`, await Network.start(redis), env));
+  await eventually(async () => (await redis.master.client.scard('processes')) >= plan.hosts, PATIENT);
+
+  const network = await Network.start(redis);
+  const args = ['producer.js', ...[plan.seed, plan.plainJobs, plan.plainJobsPerSecond].map(String)];
+  const producer = startNode({ cwd: APP, args, env: { ...env, REDIS_URL: network.url } });
+  await producer.waitForLog('Producing', PATIENT);
+  const failovers: Failover[] = [];
+  const saboteur = new Saboteur(plan.seed, { redis, postgres, watch, failovers }, hosts, { name: 'producer', network });
+  const beganAt = now();
+  operator.start(plan.seed);
+  await eventually(() => operator.maintenances.length > 0, PATIENT);
+
+  const hasEnough = () =>
+    producer.logs.some(({ message }) => message === 'Quota reached') &&
+    saboteur.records.filter(({ tookEffect }) => tookEffect).length >= plan.faults;
+  do await saboteur.playRound(plan.faultGapMs);
+  while (!hasEnough() && producer.running && now() - beganAt < plan.maxSeconds * 1000);
+  await saboteur.finish();
+  if ((await producer.stop()).code !== 0) throw new Error(`The producer failed:\n${producer.output}`);
+  await operator.stop();
+  fs.writeFileSync(`${env.LEDGER}/load-is-over`, '');
+
+  const { client } = redis.master;
+  const leftovers = await drain(client, hosts);
+  const endedAt = now();
+  await Promise.all(hosts.map((host) => host.close('SIGTERM')));
+  if (process.env.FAULTS_KEEP) fs.cpSync(env.LEDGER, `${process.env.FAULTS_KEEP}/${plan.seed}`, { recursive: true });
+  return {
+    ...readLedger(env.LEDGER),
+    server: await redis.version(),
+    span: { from: beganAt, to: endedAt },
+    epochOffset: Date.now() - now(),
+    dead: new Set((await client.zrange('dead', '0', '-1')).map((entry) => JSON.parse(entry).jid)),
+    processes: hosts.flatMap(({ processes }) => processes.map(({ record }) => record)),
+    leases: watch.leases,
+    faults: saboteur.records,
+    maintenances: operator.maintenances,
+    failovers,
+    leftovers,
+  };
+}
+
+/** Waits until Redis has no trace of any job or dead process. Gives the keys that are left if that never comes. */
+async function drain(client: Redis, hosts: WorkerHost[]) {
+  let leftovers: string[] = [];
+  const isDrained = async () => {
+    const isOfLiveProcess = (key: string) =>
+      key.startsWith('pillion:lease:') && hosts.some(({ current }) => key.includes(`:${current.child.pid}:`));
+    leftovers = (await client.keys('*')).filter(
+      (key) => OF_WORK.test(key) && !LASTING.test(key) && !isOfLiveProcess(key),
+    );
+    fs.appendFileSync('/tmp/faults/drain.log', `${Math.round(now())} ${leftovers.slice(0,8)}\n`); // DEBUG
+    return leftovers.length === 0;
+  };
+  await eventually(isDrained, PATIENT).catch(() => {});
+  return leftovers;
+}
