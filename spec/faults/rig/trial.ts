@@ -88,7 +88,6 @@ async function drain(client: Redis, hosts: WorkerHost[]) {
     leftovers = (await client.keys('*')).filter(
       (key) => OF_WORK.test(key) && !LASTING.test(key) && !isOfLiveProcess(key),
     );
-    fs.appendFileSync('/tmp/faults/drain.log', `${Math.round(now())} ${leftovers.slice(0,8)}\n`); // DEBUG
     return leftovers.length === 0;
   };
   await eventually(isDrained, PATIENT).catch(() => {});
