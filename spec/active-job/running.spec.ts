@@ -86,8 +86,9 @@ test('an unknown class waits for a deploy under its own name', async () => {
 });
 
 test('a wrapper with no job data goes to dead, and its contents stay out of the log', async () => {
-  const pillion = await serveRailsJob(() => {}, { loggableArguments: [0] }, wrapped([], { args: ['secret'] }));
-  expect(await firstOf('dead')).toMatchObject({ error_class: 'InvalidActiveJobError', args: ['secret'] });
+  const entry = wrapped([], { args: ['secret'] });
+  const pillion = await serveRailsJob(() => {}, { loggableArguments: [0] }, entry);
+  expect(await firstOf('dead')).toMatchObject({ class: 'Pillion::InvalidEntry', args: [entry, 'utf8'] });
   expect(JSON.stringify(pillion.logs)).not.toContain('secret');
 });
 

@@ -14,7 +14,7 @@ const [toNode, toRuby] = readPage(path.join(checkout, 'docs/production.md'))
 
 async function follow(commands: string[]) {
   for (const command of commands) {
-    const child = startPillion({ args: [...command.split(' ').slice(1), '--yes'], env: { REDIS_URL: redis.url } });
+    const child = startPillion({ args: command.split(' ').slice(1), env: { REDIS_URL: redis.url } });
     expect({ ...(await child.exited), output: child.output }).toMatchObject({ code: 0 });
   }
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { OutgoingJob } from '../client/outgoing-job';
-import type { ClientMiddleware, Next } from '../middleware/middleware';
+import type { ClientMiddleware } from '../middleware/middleware';
 import { type Json, parseJson } from '../protocol/json';
 import { encodeArguments } from '../protocol/strict-json';
 import type { WorkerDefinition } from '../worker/definition';
@@ -20,11 +20,11 @@ export class ActiveJobClient implements ClientMiddleware {
     encodeArguments([jobData(job)], job.worker.name);
   }
 
-  call(job: OutgoingJob, next: Next): unknown {
+  /** Only at the push, so that deduplication and the application's middleware see the job's own class and arguments. */
+  pushing(job: OutgoingJob): void {
     const wrapped = job.field('class');
     job.replaceArguments([jobData(job)]);
     job.addFields({ class: WRAPPER, wrapped });
-    return next();
   }
 }
 

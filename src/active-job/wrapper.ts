@@ -1,16 +1,11 @@
-import { PillionError } from '../errors';
 import { editPayload, fieldJson, withFieldJson } from '../protocol/edit-payload';
 import { isPlainObject } from '../protocol/json';
-import { decodePayload, type Payload } from '../protocol/payload';
+import { decodePayload, InvalidPayloadError, type Payload } from '../protocol/payload';
 import { deserializeArguments } from './arguments';
 
 /** The class that runs Active Jobs in Sidekiq 6.5 and 7. Sidekiq 8 keeps it as an alias, so all can read it. */
 export const WRAPPER = 'ActiveJob::QueueAdapters::SidekiqAdapter::JobWrapper';
 const WRAPPER_SINCE_8 = 'Sidekiq::ActiveJob::Wrapper';
-
-export class InvalidActiveJobError extends PillionError {
-  override name = 'InvalidActiveJobError';
-}
 
 /** The class whose code runs a job: for an Active Job, the one inside the wrapper. */
 export function jobClassOf({ class: name, wrapped }: { class: string; wrapped?: unknown }): string {
@@ -26,7 +21,7 @@ export function unwrap(payload: Payload): void {
   // Until they are read there are none, so that `loggableArguments` cannot let the wrapper's data into a log.
   payload.args = [];
   if (!isPlainObject(data) || !Array.isArray(data.arguments)) {
-    throw new InvalidActiveJobError(`The job wraps ${name}, but its first argument has no "arguments" array.`);
+    throw new InvalidPayloadError(`The job wraps ${name}, but its first argument has no "arguments" array.`);
   }
   const { arguments: args, ...details } = data;
   payload.args = deserializeArguments(args);

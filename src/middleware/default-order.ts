@@ -17,7 +17,7 @@ export function defaultClientMiddleware(pillion: Pillion): ClientMiddleware[] {
     new WorkerContextClient(pillion.settings),
     // Before DuplicateJobs, so that a dropped duplicate can pass its WAL location to the job that stays.
     new DataConsistencyClient(pillion),
-    // This one and the next act at the push, and so after whatever the application adds to the chain.
+    // This one and the next two act at the push, and so after whatever the application adds to the chain.
     new DuplicateJobsClient(pillion),
     // After whatever goes by the job's own class and arguments.
     new ActiveJobClient(),
