@@ -5,6 +5,7 @@
 --           ('nowhere', 'dead', 'queue', or 'stay' to be rewritten in its place), its queue, and its new payload
 -- Returns   for each entry 1 if it was changed, 0 if it was gone, or an error message. The list ends early once the
 --           script has searched long enough: the rest are to be sent again.
+local buffers = require('middleware/organization-maintenance-mode/buffers')
 local clock = require('redis/clock')
 local cookies = require('middleware/duplicate-jobs/cookies')
 local entries = require('middleware/holds/entries')
@@ -44,6 +45,7 @@ local function change_in_list(position, stored, destination, queue, payload)
   position = locate(position, stored)
   if not position then return 0 end
   send(destination, queue, payload)
+  if store.shape == 'buffer' then buffers.revoke_lease(store.hold.name) end
   redis.call('LSET', store.key, stores.index(store, position), destination == 'stay' and payload or REMOVED)
   if destination ~= 'stay' then removed, last_removed = removed + 1, math.max(last_removed, position) end
   return 1

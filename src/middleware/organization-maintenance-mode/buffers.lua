@@ -10,6 +10,15 @@ function buffers.key(id)
   return holds.key(buffers.KIND, id)
 end
 
+function buffers.lease_key(id)
+  return 'pillion:maintenance:lease:' .. id
+end
+
+-- For whoever changes jobs inside a buffer: a drain that has read them must read them again.
+function buffers.revoke_lease(id)
+  redis.call('HDEL', buffers.lease_key(id), 'holder')
+end
+
 -- Returns false if there is no such buffer.
 function buffers.renew(id)
   return redis.call('EXPIRE', buffers.key(id), TTL_SECONDS) == 1

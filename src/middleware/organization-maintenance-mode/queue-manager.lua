@@ -13,7 +13,7 @@ local MAX_JOBS, MAX_BYTES = 1000, 1e6
 local DROPPED_INDEX, DROPPED_SECONDS = 'pillion:maintenance:dropped', 7 * 24 * 60 * 60
 local TO_DEAD = ''
 
-local function lease_key(id) return 'pillion:maintenance:lease:' .. id end
+local lease_key = buffers.lease_key
 local function dropped_key(id) return DROPPED_INDEX .. ':' .. id end
 
 -- As many entries as one script should move, from the head of a list or, newest first, from its tail.
