@@ -1,3 +1,4 @@
+import { QueueManager } from '../../src/middleware/organization-maintenance-mode/queue-manager';
 import { eventually, useRedis } from '../support';
 import { defineWorker } from '../support/instance';
 import { createAdmin, numbers, payload, searchAll } from './support';
@@ -115,6 +116,40 @@ describe('in bulk', () => {
     expect(await admin.jobs.retry({ in: 'dead' })).toEqual(done(1500));
     await eventually(async () => (await admin.jobs.size('dead')) === 1500);
     expect(runs).toBe(1500);
+  });
+
+  it.each(['runNow', 'kill', 'delete'])('%s leaves alone the jobs that are created while it works', async (action) => {
+    const created = (n: number) => payload(n, { created_at: Date.now() / 1000 });
+    await redis.client.zadd('schedule', ...numbers(600).flatMap((n) => [4e9, created(n)]));
+    const { jobs, pillion } = createAdmin(redis);
+    let newcomer;
+    function onProgress() {
+      if (newcomer) return;
+      // It must be a later millisecond. On the same connection, the job is there before the next batch is read.
+      for (const until = Date.now() + 2; Date.now() < until;);
+      newcomer = created(600);
+      void pillion.redis.run((client) => client.zadd('schedule', 5e9, newcomer));
+    }
+    expect(await jobs[action]({ in: 'scheduled' }, { onProgress })).toEqual(done(600));
+    expect(await members('schedule')).toEqual([newcomer]);
+  });
+
+  it('keeps the move of a buffered job that a drain has already read', async () => {
+    const entries = [payload(0), payload(1, { class: 'Leaving' }), payload(2)];
+    await redis.client.multi().sadd('pillion:holds:maintenance', 7).rpush('pillion:held:maintenance:7', entries).exec();
+    const { jobs, pillion } = createAdmin(redis);
+    const beforeCommit = jest
+      .fn(async () => {})
+      .mockImplementationOnce(async () => {
+        expect(await jobs.move({ in: 'held', filter: { class: 'Leaving' } }, 'ruby')).toEqual(done(1));
+      });
+    const drain = new QueueManager(pillion, {
+      run: (commands) => pillion.redis.run(commands),
+      script: (...call) => beforeCommit().then(() => pillion.redis.script(...call)),
+    });
+    while ((await drain.resumeBatch('7')).hasMore);
+    const jids = async (queue) => (await queued(queue)).map((json) => JSON.parse(json).jid);
+    expect([await jids('work'), await jids('ruby')]).toEqual([['jid-0', 'jid-2'], ['jid-1']]);
   });
 
   it('moves queued, scheduled, retrying and held jobs, and keeps their order and times', async () => {

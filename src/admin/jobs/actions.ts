@@ -18,8 +18,8 @@ export interface Change {
   payload: string;
 }
 
-/** Plans the change of one entry, or throws a `PillionError` to leave it alone. `now` is by Redis's clock. */
-export type Action = (entry: WaitingEntry, now: number) => Change;
+/** Plans the change of one entry, if it needs one, or throws a `PillionError` to refuse it. `now` is by Redis's clock. */
+export type Action = (entry: WaitingEntry, now: number) => Change | undefined;
 
 export const deleteJob: Action = () => ({ destination: 'nowhere', queue: '', payload: '' });
 
@@ -45,6 +45,7 @@ export const retryJob: Action = (entry, now) => {
 /** The job is left as plain Ruby can run it, since nothing says which language will serve the queue. */
 export function moveJobTo(queue: string, maxArgumentBytes: number): Action {
   return (entry) => {
+    if (entry.queue === queue) return undefined;
     const isCompressed = entry.fields.compressed === true;
     const edited = rewrite(entry, queue, {
       // A failure would take the job back to a retry queue of the runtime that it is leaving.

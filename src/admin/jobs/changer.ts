@@ -57,7 +57,8 @@ export class Changer {
 
   private plan(entry: WaitingEntry, now: number): (Change & { row: Row })[] {
     try {
-      return [{ row: entry.row, ...this.action(entry, now) }];
+      const planned = this.action(entry, now);
+      return planned ? [{ row: entry.row, ...planned }] : [];
     } catch (error) {
       if (!(error instanceof PillionError)) throw error;
       this.refuse(error.message);

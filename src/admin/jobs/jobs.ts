@@ -1,11 +1,11 @@
 import type { Pillion } from '../../pillion';
-import { readTimestamp } from '../../protocol/timestamps';
 import * as is from '../../settings/rules';
 import { type Action, deleteJob, killJob, moveJobTo, retryJob, runJob } from './actions';
 import { Changer, type Outcome } from './changer';
 import { detailOf, type JobDetail, type JobSummary, summaryOf } from './describe';
 import { WaitingEntry } from './entry';
 import { type JobFilter, Matcher } from './filter';
+import { isCreatedOrBackSince, isCreatedSince, type IsNewcomer } from './newcomers';
 import { type Place, type Scope, sizesOf, storeOf, storesIn, sum } from './place';
 import { readMarked, readRun } from './reader';
 import { decodeToken } from './tokens';
@@ -119,37 +119,33 @@ export class Jobs {
 
   /** Enqueues jobs from `retry`, `dead` or `scheduled`. The attempt spends none of their retries. */
   retry(selection: Selection, options?: ChangeOptions): Promise<Outcome> {
-    return this.change(selection, retryJob, options, isNotBackAgain());
+    return this.change(selection, retryJob, options, isCreatedOrBackSince);
   }
 
   /** Enqueues jobs from `scheduled`, `retry` or `dead` as if they had come due. */
   runNow(selection: Selection, options?: ChangeOptions): Promise<Outcome> {
-    return this.change(selection, runJob, options, isNotBackAgain());
+    return this.change(selection, runJob, options, isCreatedOrBackSince);
   }
 
   /** Sends jobs to `dead`. */
   kill(selection: Selection, options?: ChangeOptions): Promise<Outcome> {
-    return this.change(selection, killJob, options);
+    return this.change(selection, killJob, options, isCreatedSince);
   }
 
   delete(selection: Selection, options?: ChangeOptions): Promise<Outcome> {
-    return this.change(selection, deleteJob, options);
+    return this.change(selection, deleteJob, options, isCreatedSince);
   }
 
   /** Queued jobs go to the back of `queue`, in order. Others wait where they are, now bound for it. */
   async move(selection: Selection, queue: string, options?: ChangeOptions): Promise<Outcome> {
     is.check('jobs.move', { queue }, { queue: is.required(is.text) });
-    return this.change(selection, moveJobTo(queue, this.maxArgumentBytes), options, (entry) => entry.queue !== queue);
+    return this.change(selection, moveJobTo(queue, this.maxArgumentBytes), options);
   }
 
-  private async change(selection: Selection, action: Action, options: ChangeOptions = {}, wants: Wants = () => true) {
+  private async change(selection: Selection, action: Action, options: ChangeOptions = {}, isNewcomer?: IsNewcomer) {
     is.check('The options', options, CHANGE_RULES);
     const { dryRun, onProgress, signal } = options;
     const changer = new Changer(this.pillion, action, dryRun);
-    const apply = (entries: WaitingEntry[], now: number) => {
-      const wanted = entries.filter((entry) => wants(entry, now));
-      return changer.apply(wanted, now);
-    };
 
     if (typeof selection === 'string' || Array.isArray(selection)) {
       const handles = [...new Set<string>([selection].flat())];
@@ -157,7 +153,7 @@ export class Jobs {
       for (const [index, handle] of handles.entries()) {
         if (signal?.aborted) break;
         const found = await this.resolve(handle);
-        if (found) await apply([found.entry], found.now);
+        if (found) await changer.apply([found.entry], found.now);
         else changer.outcome.gone++;
         onProgress?.({ examined: index + 1, total: handles.length, ...changer.outcome });
       }
@@ -167,6 +163,12 @@ export class Jobs {
     is.check('The selection', selection, SELECTION_RULES);
     const { in: scope, filter = {} } = selection as Extract<Selection, { in: Scope }>;
     const walk = await Walk.start(this.pillion, scope, this.matcher(filter));
+    let startedAt: number | undefined;
+    const apply = (entries: WaitingEntry[], now: number) => {
+      const wanted = entries.filter((entry) => startedAt === undefined || !isNewcomer?.(entry, startedAt, now));
+      startedAt ??= now;
+      return changer.apply(wanted, now);
+    };
     while (!walk.isDone && !signal?.aborted) {
       await walk.step(BATCH, apply);
       onProgress?.({ examined: walk.examined, total: walk.total, ...changer.outcome });
@@ -191,16 +193,4 @@ export class Jobs {
   private summarize(entry: WaitingEntry): JobSummary {
     return summaryOf(entry, this.maxArgumentBytes);
   }
-}
-
-type Wants = (entry: WaitingEntry, now: number) => boolean;
-
-/** A job that fails again returns to the set that is being emptied. It is known by the time that it was stamped with. */
-function isNotBackAgain(): Wants {
-  let startedAt: number | undefined;
-  return (entry, now) => {
-    startedAt ??= now;
-    const enqueuedAt = Math.round(readTimestamp(entry.fields.enqueued_at) ?? 0);
-    return now === startedAt || enqueuedAt < startedAt || enqueuedAt > now;
-  };
 }
