@@ -36,6 +36,13 @@ test('an organization goes into maintenance and comes out again', async () => {
   expect(JSON.parse((await org('status', '7', '--json')).stdout)).toMatchObject({ state: 'active', buffered: 0 });
 });
 
+test('changes print one JSON value with --json', async () => {
+  const json = async (...args: string[]) => JSON.parse((await org(...args, '--json')).stdout);
+  expect(await json('start', '7')).toEqual({ id: '7', state: 'maintenance_initialization' });
+  expect(await json('confirm', '7', '--wait')).toEqual({ id: '7', state: 'maintenance', clear: [], ignored: [] });
+  expect(await json('setup')).toEqual({ table: 'organizations', created: false, trigger: false });
+});
+
 test('only the four valid transitions change the row', async () => {
   const { maintenance } = instance();
   const changes = [];

@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
 import type { Admin, ChangeOptions, Outcome, Selection } from '../admin';
-import { printable } from '../support/printable';
 import type { AdminFlags } from './admin-command';
 import { confirm, interruptibly, withProgress } from './interaction';
-import { EXIT, formatCount, report } from './output';
+import { EXIT, formatCount, reportLines } from './output';
 
 export interface ChangeFlags extends AdminFlags {
   dryRun?: boolean;
@@ -37,7 +36,8 @@ export async function changeJobs(admin: Admin, change: JobChange, selection: Sel
   const outcome = await interruptibly((signal) =>
     withProgress('Working', (onProgress) => change.apply(admin, selection, { dryRun, onProgress, signal })),
   );
-  report(flags, { ...outcome, dryRun }, () => describeOutcome(dryRun ? `Would ${change.verb}` : change.past, outcome));
+  const lead = dryRun ? `Would ${change.verb}` : change.past;
+  reportLines(flags, { ...outcome, dryRun }, ...describeOutcome(lead, outcome));
   if (outcome.refused.length > 0) process.exitCode ??= EXIT.incomplete;
   else if (outcome.changed === 0) process.exitCode ??= EXIT.notFound;
 }
@@ -52,9 +52,9 @@ async function question(admin: Admin, change: JobChange, selection: Selection): 
   return `Really ${change.verb} ${formatCount(count, 'job')} in ${selection.in}?`;
 }
 
-function describeOutcome(lead: string, { changed, gone, refused }: Outcome): string {
+function describeOutcome(lead: string, { changed, gone, refused }: Outcome): string[] {
   const lines = [`${lead} ${formatCount(changed, 'job')}.`];
   if (gone > 0) lines.push(`${formatCount(gone, 'job')} had left meanwhile.`);
   for (const { reason, count } of refused) lines.push(`Left ${formatCount(count, 'job')} alone: ${reason}`);
-  return lines.map(printable).join('\n');
+  return lines;
 }

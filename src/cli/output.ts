@@ -10,10 +10,6 @@ const UNITS = [
   ['min', 60],
 ] as const;
 
-export function say(line: string): void {
-  console.log(printable(line));
-}
-
 /** For people only, so it stays out of what a script reads. */
 export function note(line: string): void {
   console.error(printable(line));
@@ -23,6 +19,11 @@ export function note(line: string): void {
 export function report(flags: { json?: boolean }, value: unknown, describe: () => string): void {
   if (flags.json) printJson(value);
   else console.log(describe());
+}
+
+/** The same for sentences, which may hold any text. */
+export function reportLines(flags: { json?: boolean }, value: unknown, ...lines: (string | false)[]): void {
+  report(flags, value, () => lines.flatMap((line) => (line === false ? [] : printable(line))).join('\n'));
 }
 
 /** The escapes of `printable` are JSON's too, so the value stays the same. */

@@ -2,11 +2,10 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Admin } from '../../admin';
 import { PillionError, show } from '../../errors';
 import { type Json, parseJson } from '../../protocol/json';
-import { printable } from '../../support/printable';
 import { addAdminFlags, type AdminFlags, loadAdmin } from '../admin-command';
 import { ExitError } from '../failure';
 import { addExamples, seconds } from '../flags';
-import { EXIT, report } from '../output';
+import { EXIT, reportLines } from '../output';
 
 type EnqueueFlags = AdminFlags & { queue?: string; in?: number; at?: Date; organization?: string };
 
@@ -43,7 +42,7 @@ async function enqueue(className: string, args: Json[], flags: EnqueueFlags): Pr
       EXIT.incomplete,
     );
   }
-  report(flags, { jid }, () => printable(`Enqueued ${className} as JID-${jid}`));
+  reportLines(flags, { jid }, `Enqueued ${className} as JID-${jid}`);
 }
 
 /** No guess is made, since Ruby fails a job that lands in its queue by mistake. A loaded worker routes itself. */

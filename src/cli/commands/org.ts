@@ -1,23 +1,29 @@
 import { type Command, Option } from 'commander';
 import { PillionError } from '../../errors';
 import type { AllClear, WaitOptions } from '../../middleware/organization-maintenance-mode/all-clear';
-import { type AdminFlags, loadAdmin } from '../admin-command';
-import { addApplicationFlags, addExamples, type ApplicationFlags, repeated, seconds } from '../flags';
+import { addSubcommand, type AdminFlags, loadAdmin } from '../admin-command';
+import { addExamples, repeated, seconds } from '../flags';
 import { describeProgress, describeStatuses } from '../organization-reports';
-import { report, say } from '../output';
+import { formatCount, report, reportLines } from '../output';
 
-type WaitFlags = ApplicationFlags & Pick<WaitOptions, 'timeout' | 'ignore' | 'ignoreSilent' | 'ignoreUnenforced'>;
+type WaitFlags = AdminFlags & Pick<WaitOptions, 'timeout' | 'ignore' | 'ignoreSilent' | 'ignoreUnenforced'>;
 
 const OUTCOMES = {
-  start: 'is in maintenance_initialization. Its jobs still run, until "pillion org confirm"',
-  confirm: 'is in maintenance. Jobs that had started may still be running: "pillion org wait" tells when none is',
-  cancel: 'is active',
-  finish: 'is active. The running processes return its buffered jobs to their queues',
+  start: [
+    'maintenance_initialization',
+    'is in maintenance_initialization. Its jobs still run, until "pillion org confirm"',
+  ],
+  confirm: [
+    'maintenance',
+    'is in maintenance. Jobs that had started may still be running: "pillion org wait" tells when none is',
+  ],
+  cancel: ['active', 'is active'],
+  finish: ['active', 'is active. The running processes return its buffered jobs to their queues'],
 };
 
 export function define(command: Command): void {
-  const subcommand = (name: string, summary: string) => addApplicationFlags(command.command(name).description(summary));
-  subcommand('status [id]', 'show states and buffers').option('--json', 'print JSON').action(status);
+  const subcommand = (name: string, summary: string) => addSubcommand(command, name, summary);
+  subcommand('status [id]', 'show states and buffers').action(status);
   subcommand('start <id>', 'begin the window in which jobs still run').action((id, flags) => move('start', id, flags));
   addWaitFlags(
     subcommand('confirm <id>', 'begin maintenance, in which jobs are buffered').option(
@@ -70,19 +76,20 @@ async function status(id: string | undefined, flags: AdminFlags): Promise<void> 
   report(flags, json, () => describeStatuses(statuses));
 }
 
-async function move(name: keyof typeof OUTCOMES, id: string, flags: ApplicationFlags): Promise<void> {
+async function move(name: keyof typeof OUTCOMES, id: string, flags: AdminFlags): Promise<void> {
   await (await load(flags)).maintenance[name](id);
-  say(`Organization ${id} ${OUTCOMES[name]}.`);
+  const [state, outcome] = OUTCOMES[name];
+  reportLines(flags, { id, state }, `Organization ${id} ${outcome}.`);
 }
 
 async function confirm(id: string, flags: WaitFlags & { wait?: boolean }): Promise<void> {
   if (!flags.wait) return move('confirm', id, flags);
   const { maintenance } = await load(flags);
-  announce(id, (await maintenance.confirm(id, { wait: true, ...waitOptions(flags) }))!);
+  announce(id, flags, (await maintenance.confirm(id, { wait: true, ...waitOptions(flags) }))!);
 }
 
 async function wait(id: string, flags: WaitFlags): Promise<void> {
-  announce(id, await (await load(flags)).maintenance.wait(id, waitOptions(flags)));
+  announce(id, flags, await (await load(flags)).maintenance.wait(id, waitOptions(flags)));
 }
 
 function waitOptions({ timeout, ignore, ignoreSilent, ignoreUnenforced }: WaitFlags): WaitOptions {
@@ -90,33 +97,38 @@ function waitOptions({ timeout, ignore, ignoreSilent, ignoreUnenforced }: WaitFl
   return { timeout, ignore, ignoreSilent, ignoreUnenforced, onProgress };
 }
 
-function announce(id: string, { clear, ignored }: AllClear): void {
-  for (const { identity, detail } of ignored) say(`Ignored: ${identity} ${detail}.`);
-  if (clear.length + ignored.length === 0)
-    say('No process is running on this Redis. If some should be, check REDIS_URL.');
-  say(
+function announce(id: string, flags: AdminFlags, { clear, ignored }: AllClear): void {
+  reportLines(
+    flags,
+    { id, state: 'maintenance', clear, ignored },
+    ...ignored.map(({ identity, detail }) => `Ignored: ${identity} ${detail}.`),
+    clear.length + ignored.length === 0 && 'No process is running on this Redis. If some should be, check REDIS_URL.',
     `All clear: organization ${id} is in maintenance, and no job of it runs. Processes that confirm: ${clear.length}.`,
   );
 }
 
-async function restore(id: string, flags: ApplicationFlags): Promise<void> {
-  const jobs = await (await load(flags)).maintenance.restore(id);
-  if (jobs === 0) throw new PillionError(`Organization ${id} has no dropped jobs. They are kept for 7 days.`);
-  say(`Restored ${jobs} jobs to the buffer of organization ${id}.`);
+async function restore(id: string, flags: AdminFlags): Promise<void> {
+  const restored = await (await load(flags)).maintenance.restore(id);
+  if (restored === 0) throw new PillionError(`Organization ${id} has no dropped jobs. They are kept for 7 days.`);
+  reportLines(flags, { id, restored }, `Restored ${formatCount(restored, 'job')} to the buffer of organization ${id}.`);
 }
 
-async function setUp(flags: ApplicationFlags & { trigger?: boolean; print?: boolean }): Promise<void> {
+async function setUp(flags: AdminFlags & { trigger?: boolean; print?: boolean }): Promise<void> {
   const { organizations, database } = await load(flags);
   const { layout } = organizations;
+  const { trigger = false } = flags;
   const schema = await import('../../organizations/schema.js');
-  if (flags.print) return console.log(schema.tableSql(layout) + (flags.trigger ? schema.triggerSql(layout) : ''));
-  const isNew = await schema.createTable(database.primary, layout);
-  say(
-    isNew
-      ? `Created the table ${layout.table} and its index.`
-      : `The table ${layout.table} exists, and stays as it is.`,
+  if (flags.print) {
+    const sql = schema.tableSql(layout) + (trigger ? schema.triggerSql(layout) : '');
+    return report(flags, { sql }, () => sql);
+  }
+  const created = await schema.createTable(database.primary, layout);
+  if (trigger) await schema.createTriggers(database.primary, layout);
+  const { table } = layout;
+  reportLines(
+    flags,
+    { table, created, trigger },
+    created ? `Created the table ${table} and its index.` : `The table ${table} exists, and stays as it is.`,
+    trigger && 'Its triggers now announce each change of maintenance.',
   );
-  if (!flags.trigger) return;
-  await schema.createTriggers(database.primary, layout);
-  say('Its triggers now announce each change of maintenance.');
 }

@@ -1,12 +1,11 @@
 import type { Command } from 'commander';
 import type { ProcessSummary } from '../../admin';
 import { PillionError, show } from '../../errors';
-import { printable } from '../../support/printable';
 import { addSubcommand, type AdminFlags, loadAdmin } from '../admin-command';
 import { ExitError } from '../failure';
 import { addExamples } from '../flags';
 import { confirm } from '../interaction';
-import { type Columns, EXIT, formatCount, formatSince, report, shorten, tableOf } from '../output';
+import { type Columns, EXIT, formatCount, formatSince, report, reportLines, shorten, tableOf } from '../output';
 
 type SignalFlags = AdminFlags & { all?: boolean; yes?: boolean };
 
@@ -61,7 +60,7 @@ async function signal(action: 'quiet' | 'stop', names: string[], flags: SignalFl
     }
   }
   const lines = [...told.map((identity) => `Told ${identity} to ${action}.`), ...refused.map(({ reason }) => reason)];
-  report(flags, { told, refused }, () => lines.map(printable).join('\n'));
+  reportLines(flags, { told, refused }, ...lines);
   if (refused.length > 0) process.exitCode = EXIT.incomplete;
 }
 

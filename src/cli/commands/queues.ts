@@ -1,10 +1,9 @@
 import type { Command } from 'commander';
 import type { QueueSummary } from '../../admin';
-import { printable } from '../../support/printable';
 import { addSubcommand, type AdminFlags, loadAdmin } from '../admin-command';
 import { addExamples } from '../flags';
 import { addChangeFlags, type ChangeFlags, changeJobs, JOB_CHANGES } from '../job-changes';
-import { type Columns, formatAge, note, report, tableOf } from '../output';
+import { type Columns, formatAge, note, report, reportLines, tableOf } from '../output';
 import { defineGenerate } from './queues-generate';
 
 const COLUMNS: Columns<QueueSummary> = {
@@ -39,18 +38,14 @@ async function pause(name: string, flags: AdminFlags): Promise<void> {
   const { queues } = await loadAdmin(flags);
   const queue = (await queues.list()).find((each) => each.name === name);
   const changed = await queues.pause(name);
-  report(flags, { name, paused: true, changed }, () =>
-    printable(`${name} ${changed ? 'is now' : 'was already'} paused.`),
-  );
+  reportLines(flags, { name, paused: true, changed }, `${name} ${changed ? 'is now' : 'was already'} paused.`);
   if (!queue) note(`No job or process has used the queue ${name} yet. If that is a slip, resume it.`);
   if (queue?.processes.ruby) note('Ruby processes serve it too, and only Sidekiq Pro obeys a pause.');
 }
 
 async function resume(name: string, flags: AdminFlags): Promise<void> {
   const changed = await (await loadAdmin(flags)).queues.resume(name);
-  report(flags, { name, paused: false, changed }, () =>
-    printable(`${name} ${changed ? 'is resumed' : 'was not paused'}.`),
-  );
+  reportLines(flags, { name, paused: false, changed }, `${name} ${changed ? 'is resumed' : 'was not paused'}.`);
 }
 
 async function clear(name: string, flags: ChangeFlags): Promise<void> {
