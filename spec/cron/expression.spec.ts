@@ -6,11 +6,12 @@ import { fuzzed } from '../support';
 
 const HOUR = 3_600_000;
 const DAY = 24 * HOUR;
+const PHRASE_WORDS = '0 5 31 9:30 pm day month hour minute mon to at on the last and , noon UTC'.split(' ');
 const seeded = (numRuns) => fuzzed(20_270_102, numRuns);
 const brief = (time) => new Date(time).toISOString().replace(/(?::00)?\.000Z$/, '');
 
-function ticks(text, from, count) {
-  const expression = new CronExpression(text);
+function ticks(text, from, count, seed = '') {
+  const expression = new CronExpression(text, seed);
   let time = Date.parse(`${from}Z`);
   return Array.from({ length: count }, () => brief((time = expression.next(time))));
 }
@@ -44,6 +45,14 @@ describe('a cron expression', () => {
     ['0 0 * * mon#2', '2027-01-11T00:00', '2027-02-08T00:00'],
     ['0 0 * * fri#L', '2027-01-29T00:00', '2027-02-26T00:00'],
     ['0 0 * * 5#-1,0L', '2027-01-29T00:00', '2027-01-31T00:00'],
+    ['0 0 * * fri#-2', '2027-01-22T00:00', '2027-02-19T00:00'],
+    ['0 0 * * 7#-5,mon#1', '2027-01-03T00:00', '2027-01-04T00:00', '2027-02-01T00:00'],
+    ['0 0 * * tue%2', '2027-01-05T00:00', '2027-01-19T00:00'],
+    ['0 0 * * tue%2+1', '2027-01-12T00:00', '2027-01-26T00:00'],
+    ['every 20 minutes', '2027-01-01T00:20', '2027-01-01T00:40'],
+    ['every day at five', '2027-01-01T05:00', '2027-01-02T05:00'],
+    ['Every Monday at 9:30 pm in Asia/Tokyo', '2027-01-04T12:30', '2027-01-11T12:30'],
+    ['every month on the 1st and 15th at noon', '2027-01-01T12:00', '2027-01-15T12:00'],
     ['0 0 * * sat-7', '2027-01-02T00:00', '2027-01-03T00:00', '2027-01-09T00:00'],
     ['0 0 13 * fri', '2027-01-08T00:00', '2027-01-13T00:00', '2027-01-15T00:00'],
     ['0 0 13 * fri&', '2027-08-13T00:00'],
@@ -67,17 +76,36 @@ describe('a cron expression', () => {
     ['0 0 L-40 * *', "'l-40' is not a valid day of the month"],
     ['0 0 * janfeb *', "'janfeb' is not a valid month"],
     ['0 0 * * mon#6', "'mon#6' is not a valid weekday"],
-    ['0 0 * * mon%2', "'mon%2' is not a valid weekday"],
-    ['0 0 * * 1/2', 'Give the range an end'],
+    ['0 0 * * mon%0', "'mon%0' is not a valid weekday"],
+    ['40~20 * * * *', "'40~20' is not a valid minute"],
+    ['0 0 * * 1/2', 'sidekiq-cron reads 1 alone and other crons 1-6/2'],
     ['0 0 30 2 *', 'none of its months has such a day'],
     ['0 0 L-30 2 *', 'none of its months has such a day'],
     ['0 0 * * * Mars/Olympus', "'Mars/Olympus' is not a time zone"],
     ['0 0 * * * BST', "'BST' is neither"],
     ['@reboot', 'use one of @yearly'],
-    ['every day at five', 'Plain English is not read'],
+    ['every day from 9 to 5', 'not a phrase that Pillion reads'],
+    ['every day at teatime', 'not a phrase that Pillion reads'],
+    ['every day at 25:00', "'25' is not a valid hour"],
+    ['every day at 9:15 and 17:45', 'Give each time an entry'],
+    ['every 90 minutes', 'cannot count past 60 minutes'],
     ['1,'.repeat(600), 'longer than 1000'],
   ])('refuses %j', (text, reason) => {
     expect(() => new CronExpression(text)).toThrow(reason);
+  });
+
+  it('picks for ~ one value of the range, which depends on nothing but the seed', () => {
+    const picks = (text) => Array.from({ length: 100 }, (_, seed) => ticks(text, '2027-01-01T00:00', 2, `${seed}`));
+    expect(picks('~ ~ * * ~')).toEqual(picks('~ ~ * * ~'));
+    expect([...new Set(picks('10~11 0 * * mon~tue').map(String))].sort()).toEqual([
+      '2027-01-04T00:10,2027-01-11T00:10',
+      '2027-01-04T00:11,2027-01-11T00:11',
+      '2027-01-05T00:10,2027-01-12T00:10',
+      '2027-01-05T00:11,2027-01-12T00:11',
+    ]);
+    expect(new Set(picks('~/2 1 * * *').map(String))).toEqual(
+      new Set(['2027-01-01T01:00,2027-01-01T01:02', '2027-01-01T01:01,2027-01-01T01:03']),
+    );
   });
 
   it("leaves no task in node-cron's list", () => {
@@ -181,7 +209,7 @@ describe('any expression', () => {
   });
 
   it('is either refused with a reason, or fires', () => {
-    const unit = fc.constantFrom(...'0 1 2 7 24 31 * * * - / , # ? & L w mon jan @daily UTC \u0000'.split(' '));
+    const unit = fc.constantFrom(...'0 1 2 7 24 31 * * * - / , # ? & ~ % L w mon jan @daily UTC \u0000'.split(' '));
     const words = fc.array(fc.oneof(fc.constantFrom('*', '*', '1'), fc.string({ unit, maxLength: 3 })), {
       minLength: 4,
       maxLength: 7,
@@ -196,6 +224,7 @@ describe('any expression', () => {
     const texts = fc.oneof(
       fc.string(),
       words.map((list) => list.join(' ')),
+      fc.array(fc.constantFrom(...PHRASE_WORDS), { maxLength: 5 }).map((list) => ['every', ...list].join(' ')),
     );
     fc.assert(
       fc.property(texts, (text) => expect(outcome(text)).toBe(true)),

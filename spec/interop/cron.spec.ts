@@ -126,6 +126,11 @@ describe('a schedule that sidekiq-cron loads too', () => {
     expect(entry).toMatchObject({ firedBy: 'ruby', isLive: true, lastRun: new Date('2026-05-04T03:02:01Z') });
   });
 
+  it.each(['~ * * * * UTC', '0 0 * * mon%2 UTC'])('cannot be %j, which Ruby may read otherwise', async (cron) => {
+    await loadInRuby(scheduleOf({ cron }));
+    await expect(started(redis, { workers, schedule: scheduleOf({ cron }) })).rejects.toThrow('a cron without ~ or %');
+  });
+
   it('must state its time zone and queue, also when Ruby loads it later', async () => {
     const schedule = scheduleOf({ cron: EVERY_SECOND, queue: undefined });
     const running = await started(redis, { workers, schedule });
@@ -146,12 +151,20 @@ it("gives expressions the same ticks as sidekiq-cron's parser", async () => {
     ['0 0 L * *', '0 0 -3 * *', '0 0 -7-L * *', '0 0 25-L * *', '0 0 */10 */2 *', '0 0 31 * *', '0 0 1 nov-feb *'],
     ['0 0 * * mon#2,fri#L', '0 0 * * 5-7', '0 0 * * fri-mon', '0 0 * * */2', '0 0 * * 1-5/2', '0 0 * * 7#1'],
     ['0 0 13 * fri', '0 0 */2 * mon', '0 0 1-31 * mon', '0 0 1 * 0-6', '0 0 1-7 * mon&', '0 0 L * sun#1'],
+    ['0 0 * * fri#-2', '0 0 * * 0#-5,1', '0 9 * * tue%2', '0 9 * * sun%3+2,mon%2+1', '0 0 1 * sat%4'],
+    ['every second', 'every 30 seconds', 'every minute', 'every 5 minutes', 'every 10m', 'every hour', 'every 6 hours'],
+    ['every hour at minute 15', 'every 2 hours on minute 5 and 35', 'every day', 'every 3 days at 4am', 'every week'],
+    ['every day at five', 'every day at noon', 'every day at midnight', 'every day at 12am', 'every day at 12:15 pm'],
+    ["every day at six o'clock", 'every day at five pm', 'every day at 8:30, 12:30 and 18:30', 'every weekday at 9'],
+    ['every Monday', 'every tue and thursday at 17:45', 'every monday to friday at 7am', 'every Fri-Sun at 18:00'],
+    ['every week on monday at 18:23', 'every month', 'every 3 months', 'every month on day 2 at 10:00', 'every year'],
+    ['every month on the 1st and 15th', 'every first of the month at 6', 'every last of the month at 23:00'],
   ]
     .flat()
     .map((text, index) => `${text} ${['UTC', 'Asia/Kathmandu', '-03:30'][index % 3]}`);
   const from = Date.UTC(2027, 0, 1);
   const fugit = await ruby(
-    'input[1].to_h { [_1, Fugit.do_parse_cron(_1).next(Time.at(input[0])).take(10).map { |t| t.to_i * 1000 }] }',
+    'input[1].to_h { [_1, Fugit.do_parse_cronish(_1).next(Time.at(input[0])).take(10).map { |t| t.to_i * 1000 }] }',
     [from / 1000, expressions],
   );
   for (const text of expressions) {

@@ -46,7 +46,7 @@ export function isOwn(entry: Entry): entry is OwnEntry {
 
 export function expressionOf({ name, cron, place }: Entry): CronExpression {
   try {
-    return new CronExpression(cron);
+    return new CronExpression(cron, name);
   } catch (error) {
     if (!(error instanceof PillionError)) throw error;
     throw new PillionError(`${place}: cannot read ${show(cron)}, the cron of ${show(name)}: ${error.message}.`);

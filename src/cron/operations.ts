@@ -46,7 +46,7 @@ export async function listCronEntries(pillion: Pillion): Promise<CronListing[]> 
       queue: job?.queue,
       organizationId: job?.organizationId,
       lastRun,
-      nextRun: next && status === 'enabled' ? new Date(next) : undefined,
+      nextRun: next && next < Infinity && status === 'enabled' ? new Date(next) : undefined,
     };
   });
 }

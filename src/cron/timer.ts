@@ -23,14 +23,18 @@ export class Timer {
 
   /** Ruby takes a missing time zone or queue from Rails, and would fire at other times or onto another queue. */
   get isShareable(): boolean {
-    return this.expression.namesZone && this.entry.job.namesQueue;
+    return this.expression.namesZone && !this.expression.isDisputed && this.entry.job.namesQueue;
   }
 
   sharingError(): PillionError {
     const { name, place, job } = this.entry;
-    const missing = [!this.expression.namesZone && 'a time zone after its cron', !job.namesQueue && 'a queue'];
+    const missing = [
+      this.expression.isDisputed && 'a cron without ~ or %',
+      !this.expression.namesZone && 'a time zone after its cron',
+      !job.namesQueue && 'a queue',
+    ];
     return new PillionError(
-      `${place}: sidekiq-cron also has the entry ${show(name)}, and takes what is missing from Rails. Give it ` +
+      `${place}: sidekiq-cron also has the entry ${show(name)}, and may fire it at other times or onto another queue. Give it ` +
         `${missing.filter(Boolean).join(' and ')}, or remove it from Ruby with Sidekiq::Cron::Job.destroy.`,
     );
   }

@@ -1,10 +1,10 @@
-import { createTask, type ParsedFields } from 'node-cron';
+import { createTask } from 'node-cron';
 import { ignore } from '../../support/promises';
+import type { Fields } from './fields';
+import type { DayTest } from './weeks';
 
 // The longest wait that can be written is for a fifth Monday in February.
 const HORIZON_MS = 41 * 366 * 86_400_000;
-
-type DayTest = (midnight: Date) => boolean;
 
 const matchers = new Map<string, DayTest>();
 
@@ -16,7 +16,7 @@ export class Calendar {
   private readonly seconds: number[];
   private readonly hasDay: DayTest;
 
-  constructor(fields: ParsedFields, days: 'either' | 'both') {
+  constructor(fields: Fields, days: 'either' | 'both') {
     this.months = new Set(fields.month);
     this.hours = ascending(fields.hour);
     this.minutes = ascending(fields.minute);
@@ -26,11 +26,12 @@ export class Calendar {
       (day) => day.getUTCDate(),
       (items) => `0 0 ${items} * *`,
     );
-    const inWeek = dayTest(
+    const inEveryWeek = dayTest(
       fields.dayOfWeek,
       (day) => day.getUTCDay(),
       (items) => `0 0 * * ${items}`,
     );
+    const inWeek: DayTest = (day) => inEveryWeek(day) || fields.someWeeks.some((test) => test(day));
     this.hasDay = days === 'either' ? (day) => inMonth(day) || inWeek(day) : (day) => inMonth(day) && inWeek(day);
   }
 

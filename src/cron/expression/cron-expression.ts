@@ -1,6 +1,7 @@
-import { PillionError, show } from '../../errors';
+import { PillionError } from '../../errors';
 import { Calendar } from './calendar';
 import { looksLikeWeekdays, readFields } from './fields';
+import { fieldsOfPhrase } from './plain-english';
 import { firstSecondWhen, TimeZone } from './time-zone';
 
 const MAX_LENGTH = 1000;
@@ -19,20 +20,23 @@ const NICKNAMES = new Map([
 /** A cron expression as sidekiq-cron reads it. Its ticks are whole seconds, in epoch milliseconds. */
 export class CronExpression {
   readonly namesZone: boolean;
+  /** Whether Ruby may find other ticks: it draws `~` afresh at each poll, and its versions count `%` differently. */
+  readonly isDisputed: boolean;
   private readonly zone: TimeZone;
   private readonly calendar: Calendar;
   /** Whether it also fires on the second pass through the hour that clocks repeat. */
   private readonly repeats: boolean;
 
-  /** Throws a PillionError whose message is the reason alone. */
-  constructor(text: string) {
+  /** Throws a PillionError whose message is the reason alone. `seed` decides what `~` picks. */
+  constructor(text: string, seed = '') {
     const { fields, zone } = split(text);
     const [, minutes, , days, , weekdays] = fields;
     // As in Fugit, sidekiq-cron's parser: `*/2` restricts the day and `1-31` does not, and `&` asks for both.
     const either = !/^(?:[*?]|1-31)(?:\/1)?$|^1?\/1$|&$/.test(days!) && !/^[*?]$|&$/.test(weekdays!);
     const plain = fields.map((field) => (field === days || field === weekdays ? field.replace(/&$/, '') : field));
-    this.calendar = new Calendar(readFields(plain), either ? 'either' : 'both');
+    this.calendar = new Calendar(readFields(plain, seed), either ? 'either' : 'both');
     this.namesZone = zone !== undefined;
+    this.isDisputed = /[~%]/.test(text);
     this.zone = TimeZone.named(zone ?? 'UTC');
     this.repeats = this.calendar.hasEveryHour || minutes!.includes('*');
     if (this.calendar.firstFrom(0) === Infinity) throw new PillionError('none of its months has such a day');
@@ -72,15 +76,10 @@ export class CronExpression {
 
 function split(text: string): { fields: string[]; zone: string | undefined } {
   if (text.length > MAX_LENGTH) throw new PillionError(`it is longer than ${MAX_LENGTH} characters`);
-  const [first = '', ...rest] = text.trim().split(/\s+/);
+  const [first = '', ...rest] = /^\s*[a-z]/i.test(text) ? fieldsOfPhrase(text.trim()) : text.trim().split(/\s+/);
   const nickname = NICKNAMES.get(first.toLowerCase());
   if (first.startsWith('@') && (!nickname || rest.length > 1)) {
     throw new PillionError(`use one of ${[...NICKNAMES.keys()].join(', ')}, with at most a time zone after it`);
-  }
-  if (/^[a-z]/i.test(first)) {
-    throw new PillionError(
-      `${show(first)} is not a field. Plain English is not read; write fields, as in '30 4 * * 1'`,
-    );
   }
   const words = [...(nickname?.split(' ') ?? [first]), ...rest];
   const endsInZone = nickname ? rest.length > 0 : words.length > 5 && !looksLikeWeekdays(words.at(-1)!);
