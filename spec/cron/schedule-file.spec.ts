@@ -78,6 +78,25 @@ ${entryWith('active_job: true')}`);
   });
 
   it.each([
+    ['ERB in its name', '<%= shard %>_backup: { class: BackupJob, cron: "@daily" }', ['<%= shard %>_backup']],
+    ['no class', 'BackupJob: { cron: "@daily", enabled: false }', ['BackupJob']],
+    ['no entry at all', 'version: 2\nBackupJob: { every: <%= 5 %>m }', []],
+    ['active_job and ERB', 'mail: { class: Reports::Weekly, active_job: true, args: <%= 1 %> }', ['mail']],
+  ])("reads its own entries beside one of Ruby's with %s", async (_, text, names) => {
+    const entries = await load(`${text}\n${entryWith('')}`);
+    expect(entries.map(({ name, job }) => (job ? 'own' : name))).toEqual([...names, 'own']);
+  });
+
+  it.each(['<%= Schedule.to_yaml %>', 'backup:\n  class: BackupJob\n  <%= cron %>\n  queue: a', 'a: 1\n---\nb: 2'])(
+    'is left to Ruby, with a warning, when it is %j and names no worker',
+    async (text) => {
+      const entries = await load(text);
+      expect([...entries]).toEqual([]);
+      expect(entries.logs).toMatchObject([{ message: expect.stringContaining('is left to Ruby unread') }]);
+    },
+  );
+
+  it.each([
     [entryWith('status: off'), 'schedule.yml:4: report.status: found "off". Write "status: disabled"'],
     [entryWith('enabled: false'), 'report.enabled: unknown key. Write "status: disabled"'],
     [entryWith('timezone: Asia/Tokyo'), 'Put the time zone at the end of the cron'],
@@ -86,7 +105,9 @@ ${entryWith('active_job: true')}`);
     [entryWith('args: <%= Date.today %>'), 'Pillion does not run ERB'],
     [entryWith('') + entryWith(''), 'also set on line 1'],
     ['report:\n  class: Reports::Weekly', 'an entry needs a "cron"'],
-    ['report:\n  cron: "@daily"', 'an entry needs a "class"'],
+    ['Reports::Weekly:\n  cron: "@daily"', 'an entry needs a "class"'],
+    [entryWith('').replace('report', '<%= name %>'), 'Pillion does not run ERB'],
+    [entryWith('<%= more %>'), 'found ERB that writes YAML'],
     ['report:\n  clas: Reports::Weekly', 'Did you mean "class"?'],
     ['production:\n  report: { class: Reports::Weekly, cron: "@daily" }', 'production: an entry needs a "class"'],
     ['- { class: Reports::Weekly, cron: "@daily" }', 'needs a "name"'],

@@ -47,14 +47,18 @@ export class ConfigValue {
     throw new PillionError([this.place, this.path, why].filter(Boolean).join(': '));
   }
 
-  /** A map's values by key, with `:symbol` keys as plain ones. An empty value has none. */
-  entries(): Map<string, ConfigValue> {
+  /**
+   * A map's values by key, with `:symbol` keys as plain ones. An empty value has none. The key of a value that
+   * `isForeign` stays as it is written, ERB included.
+   */
+  entries(isForeign?: (value: ConfigValue, key: string) => boolean): Map<string, ConfigValue> {
     const node = this.readable();
     if (this.isEmpty) return new Map();
     if (node.kind !== 'map') return this.expected('"key: value" lines');
     return new Map(
       Array.from(node.entries, ([key, value]) => {
-        const name = new ConfigValue(value, this.origin, this.path).fill(key);
+        const unnamed = new ConfigValue(value, this.origin, this.path);
+        const name = isForeign?.(unnamed, this.unmask(key)) ? this.unmask(key) : unnamed.fill(key);
         return [name, new ConfigValue(value, this.origin, this.path ? `${this.path}.${name}` : name)];
       }),
     );
@@ -64,7 +68,12 @@ export class ConfigValue {
   peek(key: string): string | undefined {
     const value = this.node.kind === 'map' ? this.node.entries.get(key) : undefined;
     if (value?.kind !== 'scalar') return undefined;
-    return withoutSymbolColon(value).replace(PLACEHOLDER, (tag, index: string) => this.origin.tags[+index] ?? tag);
+    return this.unmask(withoutSymbolColon(value));
+  }
+
+  /** Every key and text at any depth, as written. Like `peek`, it never fails. */
+  peekAll(): string[] {
+    return textsIn(this.node).map((text) => this.unmask(text));
   }
 
   /** A list's items. A lone value counts as a list of one, and an empty value as a list of none. */
@@ -113,6 +122,10 @@ export class ConfigValue {
     return node.kind === 'scalar' ? node : this.expected(wanted);
   }
 
+  private unmask(text: string): string {
+    return text.replace(PLACEHOLDER, (tag, index: string) => this.origin.tags[+index] ?? tag);
+  }
+
   private fill(text: string): string {
     return fillTags(text, this.origin.tags, this.origin.env, (why) => this.fail(why));
   }
@@ -121,4 +134,10 @@ export class ConfigValue {
     const found = this.node.kind === 'scalar' ? JSON.stringify(this.text().slice(0, 60)) : `a ${this.node.kind}`;
     return this.fail(`expected ${wanted}, found ${found}`);
   }
+}
+
+function textsIn(node: TreeNode): string[] {
+  if (node.kind === 'scalar') return [node.text];
+  if (node.kind === 'list') return node.items.flatMap(textsIn);
+  return [...node.entries].flatMap(([key, value]) => [key, ...textsIn(value)]);
 }

@@ -9,12 +9,16 @@ const MAX_BYTES = 1024 * 1024;
 
 /** Reads a YAML file as Sidekiq's users write it. */
 export async function readConfigFile(file: string, env = process.env): Promise<ConfigValue> {
+  return parseConfig(file, await readConfigText(file), env);
+}
+
+export async function readConfigText(file: string): Promise<string> {
   // A stream that stops one byte past the limit bounds pipes as well as files.
   const bytes = await buffer(createReadStream(file, { end: MAX_BYTES })).catch((error: unknown) =>
     refuseUnreadable(file, error),
   );
   checkSize(file, bytes.length);
-  return parseConfig(file, decode(file, bytes), env);
+  return decode(file, bytes);
 }
 
 /** For callers that cannot wait, such as the first enqueue. */

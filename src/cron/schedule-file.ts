@@ -1,5 +1,5 @@
 import { type ConfigValue, TRUE } from '../config-file/config-value';
-import { readConfigFile } from '../config-file/read-config-file';
+import { parseConfig, readConfigText } from '../config-file/read-config-file';
 import { PillionError } from '../errors';
 import type { Pillion } from '../pillion';
 import { parseJson } from '../protocol/json';
@@ -33,13 +33,43 @@ const FOREIGN_KEYS = new Map([
 
 /** Reads sidekiq-cron's file: a map of entries by name, or a list. Entries of classes not in `workers` are Ruby's. */
 export async function readScheduleFile(file: string, workers: Workers, pillion: Pillion): Promise<Entry[]> {
-  const root = await readConfigFile(file);
-  const named = root.kind === 'list' ? root.items().map((item) => [undefined, item] as const) : [...root.entries()];
+  const text = await readConfigText(file);
+  try {
+    return readEntries(parseConfig(file, text), workers, pillion);
+  } catch (error) {
+    if (!(error instanceof PillionError) || mayName(workers, text)) throw error;
+    pillion.logger.warn(`${file} names no worker of this process, and is left to Ruby unread: ${error.message}`);
+    return [];
+  }
+}
+
+function readEntries(root: ConfigValue, workers: Workers, pillion: Pillion): Entry[] {
+  const isForeign = (value: ConfigValue, name = '') => isRubys(name, value, workers);
+  const named =
+    root.kind === 'list' ? root.items().map((item) => [undefined, item] as const) : [...root.entries(isForeign)];
   return named.flatMap(([name, value]) => {
-    const className = (value.peek('class') ?? value.peek('klass'))?.trim().replace(/^::/, '');
-    if (className && !className.includes('${') && !workers.has(className)) return rubyEntry(name, className, value);
-    return isTemplate(value) ? [] : readEntry(name, value, workers, pillion);
+    if (!isForeign(value, name)) return isTemplate(value) ? [] : readEntry(name, value, workers, pillion);
+    // Without a class, sidekiq-scheduler takes the entry's name for one.
+    const className = peekClass(value) ?? (value.peek('cron') && (name ?? value.peek('name')));
+    return className ? rubyEntry(name, className, value) : [];
   });
+}
+
+/** Told without reading anything that could fail, so that no entry of Ruby's can stop the start. */
+function isRubys(name: string, value: ConfigValue, workers: Workers): boolean {
+  if (TRUE.test(value.peek('active_job') ?? '')) return true;
+  const className = peekClass(value);
+  if (className) return !className.includes('${') && !workers.has(className);
+  return !mayName(workers, [name, ...value.peekAll()].join(' '));
+}
+
+function peekClass(value: ConfigValue): string | undefined {
+  return (value.peek('class') ?? value.peek('klass'))?.trim().replace(/^::/, '') || undefined;
+}
+
+/** A variable counts, since Ruby does not read those. */
+function mayName(workers: Workers, text: string): boolean {
+  return text.includes('${') || [...workers.keys()].some((name) => text.includes(name));
 }
 
 /** Nothing in it is checked: it may hold ERB, plain English, or whatever else Ruby reads. */
