@@ -93,6 +93,37 @@ describe('serving', () => {
     expect(server.capsules).toMatchObject([{ queues: served, weights }]);
   });
 
+  test('jobs from a process that lacks the rules are sent on, once each and in order, and others stay', async () => {
+    const ran = [];
+    const Worker = defineWorker(function (n) {
+      ran.push([n, this.job.payload.queue]);
+    });
+    const others = ['{', '{"class":"RubyJob","args":[]}'];
+    await redis.client.lpush('queue:pillion', ...others);
+    const numbers = Array.from({ length: 350 }, (_, n) => 2n ** 60n + BigInt(n));
+    await Worker.via(instance()).performBulk(numbers.map((n) => [n]));
+
+    const options = { workers: [Worker], routingRules: [['*', 'all']], concurrency: 1 };
+    await Promise.all([instance(options).start(), instance({ ...options, queues: ['idle'] }).start()]);
+    await eventually(() => expect(ran).toEqual(numbers.map((n) => [n, 'all'])));
+    expect(await redis.client.lrange('queue:pillion', 0, -1)).toEqual(others.toReversed());
+  });
+
+  test('nothing is sent on from a queue that is served, paused or still named by a rule', async () => {
+    const all = ['served', 'paused', 'named', 'left'].map((queue) => idle({ name: queue, queue }));
+    for (const Worker of all) await Worker.via(instance()).performAsync();
+    await redis.client.multi().sadd('paused', 'paused', 'all').sadd('processes', 'peer:1').exec();
+    await redis.client.hset('peer:1', 'info', JSON.stringify({ queues: ['served'] }));
+    const routingRules = [
+      ['worker_name=Other', 'named'],
+      ['*', 'all'],
+    ];
+    await instance({ workers: [...all, idle({ name: 'Other' })], routingRules, queues: ['all'] }).start();
+
+    await eventually(async () => (await redis.client.exists('queue:left')) === 0);
+    expect(await redis.client.exists('queue:served', 'queue:paused', 'queue:named')).toBe(3);
+  });
+
   test('a job that waits where no process looks is reported, with the queue that it should be in', async () => {
     const strand = (queue, className, waited) =>
       redis.client
@@ -106,14 +137,14 @@ describe('serving', () => {
     await redis.client.sadd('processes', 'peer:1');
     await redis.client.hset('peer:1', 'info', JSON.stringify({ pillion: '1', queues: ['peer'] }));
     await redis.client.multi().sadd('queues', 'junk').lpush('queue:junk', '{').exec();
-    await strand('pillion', 'A', 600_000);
+    await strand('former', 'A', 600_000);
 
     const pillion = instance({ workers: workers(), routingRules: [['*', 'all']] });
     await pillion.start();
 
     const errors = () => pillion.logs.filter(({ severity }) => severity === 'ERROR').map(({ message }) => message);
     await eventually(() => errors().length > 0);
-    expect(errors()).toEqual([expect.stringMatching(/Jobs of A wait in the queue 'pillion'.* routes A to 'all'/)]);
+    expect(errors()).toEqual([expect.stringMatching(/Jobs of A wait in the queue 'former'.* routes A to 'all'/)]);
   });
 });
 

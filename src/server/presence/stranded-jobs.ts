@@ -5,6 +5,7 @@ import { decodePayload, type Payload } from '../../protocol/payload';
 import { readTimestamp } from '../../protocol/timestamps';
 import type { Server } from '../server';
 import { findProcesses } from './processes';
+import { forwardUnroutedJobs } from './unrouted-jobs';
 
 const SURVEY_MS = 60_000;
 // Longer than a deploy takes to start the processes of a new queue.
@@ -12,8 +13,9 @@ const STRANDED_MS = 60_000;
 // Of more queues than this, each survey looks at a random sample.
 const MAX_QUEUES = 200;
 
-/** Reports jobs that were enqueued under other routing rules than this server's, to a queue that nothing serves. */
+/** Sees to jobs that were enqueued under other routing rules than this server's, to a queue that nothing serves. */
 export function watchForStrandedJobs(server: Server): void {
+  forwardUnroutedJobs(server);
   server.every(SURVEY_MS, async () => {
     for (const queue of await unservedQueues(server)) {
       const oldest = await oldestJob(server, queue);
