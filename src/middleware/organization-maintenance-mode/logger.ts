@@ -51,7 +51,7 @@ export class OrganizationMaintenanceModeLogger {
     if (this.pillion.settings.current.logJobs) {
       for (const { payload, queue } of jobs) this.log('resumed', id, payload, queue);
     } else if (jobs.length > 0) {
-      for (const { payload } of jobs) this.seriesOf(payload.class, 'resumed').inc();
+      for (const { payload } of jobs) this.seriesOf(jobClassOf(payload), 'resumed').inc();
       const line = { gl_organization_id: this.loggableId(id), action: 'resumed', jobs: jobs.length };
       this.pillion.logger.info(line, `Resumed ${jobs.length} jobs of organization ${id}`);
     }

@@ -3,6 +3,7 @@ import { randomHex } from '../../protocol/jid';
 import { type Connection, replies } from '../../redis/connection';
 import { Script } from '../../redis/script';
 import { identityOfLease } from '../../server/liveness/keys';
+import { readInfo } from '../../server/presence/processes';
 import { HEARTBEAT_FLAG, maintenanceKeys } from './keys';
 import rollCallLua from './roll-call.lua';
 
@@ -98,7 +99,7 @@ function judgeAnswer({ state, enforced, running, jobs }: Answer): Judgement {
 
 /** `info` is from the process's heartbeat. */
 function judgeSilence(info: string | undefined): Judgement {
-  const said = info === undefined ? undefined : (JSON.parse(info) as Record<string, unknown>);
+  const said = info === undefined ? undefined : readInfo(info).info;
   if (!said || said[HEARTBEAT_FLAG]) return { standing: 'silent', detail: 'is silent' };
   return unenforced(said.pillion ? 'it has no organizations option' : 'it is Ruby without the maintenance middleware');
 }

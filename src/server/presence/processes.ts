@@ -30,7 +30,7 @@ export async function findRubyProcesses(connection: Connection): Promise<LivePro
   return (await findProcesses(connection)).filter(({ isRuby }) => isRuby);
 }
 
-function readInfo(json: string): Omit<LiveProcess, 'identity'> {
+export function readInfo(json: string): Omit<LiveProcess, 'identity'> {
   try {
     const info = JSON.parse(json) as ProcessInfo;
     const queues = Array.isArray(info.queues)
