@@ -25,6 +25,8 @@ it('moves enqueueing, scheduling, fetching and wake-ups to the new master after 
   await pillion.start();
   await Worker.via(pillion).performAsync(1);
   await eventually(async () => ran.length === 1 && (await old.client.keys('pillion:inflight:*')).length === 0);
+  // Only a blocked client can be answered UNBLOCKED.
+  expect(await old.client.info('clients')).toMatch(/^blocked_clients:0/m);
   await failOver();
   await Worker.via(pillion).performIn(0.1, 2);
   await eventually(() => expect(ran).toEqual([1, 2]));
