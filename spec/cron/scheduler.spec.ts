@@ -11,7 +11,7 @@ const Clock = cronWorker('Clock', { cron: EVERY_SECOND, queue: 'clock' });
 
 const claimsOf = (name) => redis.client.zrange(`cron_job:default:${name}:enqueued`, 0, -1);
 const withReport = (entry, options = {}) => ({
-  workers: [Report, Clock],
+  workers: [Report],
   schedule: { report: { class: 'Report', ...entry } },
   ...options,
 });
@@ -22,9 +22,22 @@ async function ticksPass(count = 2) {
 }
 
 /** Leaves Redis as a process would have that scheduled the entry until `minutes` ago. */
-async function stoppedAgo(minutes, options) {
+async function stoppedAgo(minutes, options, name = 'report') {
   await (await started(redis, options)).close();
-  await redis.client.hset('pillion:cron:entry:report', 'cursor', (await redisNow(redis)) - minutes * MINUTE);
+  await redis.client.hset(`pillion:cron:entry:${name}`, 'cursor', (await redisNow(redis)) - minutes * MINUTE);
+}
+
+let rounds = 0;
+
+/** Runs a process until it has been through its due entries, which an overdue one of its own shows. */
+async function firstRound(options) {
+  const name = `round_${++rounds}`;
+  const marker = { [name]: { class: 'Report', cron: dailyAt((await redisNow(redis)) - MINUTE), queue: name } };
+  await stoppedAgo(2, { workers: [Report], schedule: marker }, name);
+  const pillion = await started(redis, { ...options, schedule: { ...options.schedule, ...marker } });
+  await eventually(async () => (await redis.client.exists(`queue:${name}`)) === 1);
+  await pillion.close();
+  return pillion;
 }
 
 describe('firing', () => {
@@ -53,8 +66,7 @@ describe('firing', () => {
     });
     await late.start();
     await eventually(() => Boolean(attempt));
-    await started(redis, withReport(entry));
-    await ticksPass();
+    await firstRound(withReport(entry));
     held.resolve();
 
     await eventually(() => expect(attempt.status).toBe('dropped'));
@@ -80,8 +92,7 @@ describe('firing', () => {
     cancelling.clientMiddleware.add({ name: 'Cancel', call: () => {} });
     await cancelling.start();
     await eventually(async () => expect(await claimsOf('report')).toHaveLength(1));
-    await started(redis, options);
-    await ticksPass();
+    await firstRound(options);
     expect(await jobsIn(redis)).toEqual([]);
   });
 
@@ -109,7 +120,7 @@ describe('firing', () => {
     await quiet.server.quiet();
     await started(redis, { ...options, cron: false });
     await started(redis, { workers: [Clock] });
-    await ticksPass();
+    await ticksPass(1);
     await redis.client.del('queue:cronjob');
     await ticksPass();
     expect(await jobsIn(redis)).toEqual([]);
@@ -141,8 +152,8 @@ describe('firing', () => {
 
   it('warns once of a queue that no live process serves', async () => {
     await started(redis, { queues: ['cronjob'] });
-    const pillion = await started(redis, withReport({ cron: EVERY_SECOND }));
-    await ticksPass();
+    const pillion = await started(redis, withReport({ cron: EVERY_SECOND }, { workers: [Report, Clock] }));
+    await ticksPass(1);
     expect(pillion.said('no live process serves')).toMatchObject([{ cron_entry: 'Clock', queue: 'clock' }]);
   });
 
@@ -151,7 +162,7 @@ describe('firing', () => {
     const schedule = Array.from({ length: 1000 }, (_, index) => ({ name: `r${index}`, class: 'Report', cron }));
     const pillion = await started(redis, { workers: [Report, Clock], schedule });
     await redis.client.config('RESETSTAT');
-    await ticksPass();
+    await ticksPass(1);
     const [, calls] = /cmdstat_hmget:calls=(\d+)/.exec(await redis.client.info('commandstats'));
     expect(Number(calls)).toBeLessThan(500);
     expect(await listCronEntries(pillion)).toHaveLength(1001);
@@ -163,8 +174,7 @@ describe('a tick that no process was there for', () => {
   beforeEach(async () => (cron = dailyAt((await redisNow(redis)) - 10 * MINUTE)));
 
   async function jobsAfterDeploy(options) {
-    await Promise.all([started(redis, options), started(redis, options)]);
-    await ticksPass();
+    await Promise.all([firstRound(options), firstRound(options)]);
     return (await jobsIn(redis)).length;
   }
 
@@ -186,8 +196,7 @@ describe('a tick that no process was there for', () => {
 
   it('is skipped with a warning outside the window', async () => {
     await stoppedAgo(30, withReport({ cron }));
-    const pillion = await started(redis, withReport({ cron }, { cronCatchUp: 300 }));
-    await ticksPass();
+    const pillion = await firstRound(withReport({ cron }, { cronCatchUp: 300 }));
     expect(await jobsIn(redis)).toEqual([]);
     expect(pillion.said('is not made up')).toMatchObject([{ cron_entry: 'report' }]);
   });

@@ -1,4 +1,4 @@
-import { eventually, startPostgres, useRedis } from '../support';
+import { eventually, onCleanup, startPostgres, useRedis } from '../support';
 import { createInstance, defineWorker } from '../support/instance';
 import { payloadOf } from '../support/organizations';
 
@@ -14,7 +14,9 @@ test('while nothing is in maintenance, Postgres sees one query per process per 3
   const workers = [defineWorker(() => ran++)];
   const options = { redis: redis.url, database: { url }, organizations: true, workers, logJobs: false };
   const instances = [1, 2, 3].map(() => createInstance(options));
-  const startedAt = performance.now();
+  // The timers and `performance.now` go at the real pace, and can be put forward besides.
+  jest.useFakeTimers({ advanceTimers: true, doNotFake: ['Date', 'nextTick', 'queueMicrotask', 'setImmediate'] });
+  onCleanup(() => jest.useRealTimers());
   await Promise.all(instances.map((pillion) => pillion.start()));
   await eventually(async () =>
     (await statements()).some(({ query, calls }) => query.startsWith('LISTEN') && calls === 3),
@@ -24,14 +26,18 @@ test('while nothing is in maintenance, Postgres sees one query per process per 3
   await client.query('SELECT pg_stat_statements_reset()');
 
   let pushed = 0;
-  const reloadWhileJobsRun = async () => {
-    const jobs = Array.from({ length: 20 }, () => payloadOf(pushed, { 'meta.organization_id': ++pushed }));
-    await redis.client.lpush('queue:pillion', ...jobs);
-    return (await statements()).reduce((sum, { calls }) => sum + calls, 0) >= 3;
-  };
-  await eventually(reloadWhileJobsRun, { timeout: 50_000, interval: 200 });
-  await eventually(() => ran === pushed);
-
-  expect(performance.now() - startedAt).toBeGreaterThan(30_000);
-  expect(await statements()).toEqual([{ query: expect.stringContaining('WHERE "state" IN ($1, $2)'), calls: 3 }]);
-}, 90_000);
+  async function runJobsUntil(seconds: number) {
+    while (performance.now() < seconds * 1000) {
+      const jobs = Array.from({ length: 5 }, () => payloadOf(pushed, { 'meta.organization_id': ++pushed }));
+      await redis.client.lpush('queue:pillion', ...jobs);
+      await eventually(() => ran === pushed, { interval: 1 });
+      jest.advanceTimersByTime(250);
+    }
+  }
+  const loadedBy = performance.now() / 1000;
+  for (const rounds of [1, 2]) {
+    await runJobsUntil(loadedBy + rounds * 30 + 10);
+    const query = expect.stringContaining('WHERE "state" IN ($1, $2)');
+    expect(await statements()).toEqual([{ query, calls: rounds * instances.length }]);
+  }
+});
