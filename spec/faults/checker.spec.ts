@@ -18,8 +18,17 @@ const enqueue = (fields = {}) => ({
   ...fields,
 });
 const run = (startedAt: number, endedAt: number, fields = {}) => ({
-  ...{ kind: 'plain', jid: 'a', attempt: 1, pid: 1, lease: LEASE, outcome: 'done', wasAborted: false },
-  ...{ slotAt: startedAt, startedAt, endedAt, ...fields },
+  kind: 'plain',
+  jid: 'a',
+  attempt: 1,
+  pid: 1,
+  lease: LEASE,
+  outcome: 'done',
+  wasAborted: false,
+  slotAt: startedAt,
+  startedAt,
+  endedAt,
+  ...fields,
 });
 const peersRun = (from: number, to: number, fields = {}) => run(from, to, { pid: 2, lease: PEERS_LEASE, ...fields });
 const fault = (name: string, part: string) => ({ name, part, host: 'host1', from: 5, to: 60, tookEffect: true });

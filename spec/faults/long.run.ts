@@ -1,7 +1,7 @@
-// `npm run faults`. FAULTS_SEEDS chooses other seeds, and FAULTS_KEEP names a folder for the ledgers.
-import { expectPromisesKept } from './expect-trial';
+// `npm run faults`. It ends by printing the table of docs/guarantees.md.
+import { expectPromisesKept, seedsOr } from './expect-trial';
+import { type Summary, tableOf } from './summary';
 
-const SEEDS = (process.env.FAULTS_SEEDS ?? '1,2,3').split(',').map(Number);
 const PLAN = {
   hosts: 6,
   plainJobs: 1_000_000,
@@ -11,10 +11,12 @@ const PLAN = {
   maxSeconds: 600,
 };
 
-const print = (summary: object) => process.stdout.write(`${JSON.stringify(summary, undefined, 2)}\n`);
+const summaries: Summary[] = [];
 
-test.each(SEEDS)(
+afterAll(() => void process.stdout.write(`\n${tableOf(summaries)}\n`));
+
+test.each(seedsOr('1,2,3'))(
   'a million jobs through 200 faults, with seed %i',
-  (seed) => expectPromisesKept({ ...PLAN, seed }, print),
+  (seed) => expectPromisesKept({ ...PLAN, seed }, (summary) => summaries.push(summary)),
   1_200_000,
 );

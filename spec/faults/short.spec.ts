@@ -1,13 +1,9 @@
-import { expectPromisesKept } from './expect-trial';
+import { expectPromisesKept, seedsOr } from './expect-trial';
 
-const PLAN = {
-  seed: 1,
-  hosts: 5,
-  plainJobs: 5000,
-  plainJobsPerSecond: 2000,
-  faults: 25,
-  faultGapMs: 300,
-  maxSeconds: 120,
-};
+const PLAN = { hosts: 5, plainJobs: 2000, plainJobsPerSecond: 1000, faults: 25, faultGapMs: 200, maxSeconds: 120 };
 
-test('keeps every promise through one round of every fault', () => expectPromisesKept(PLAN), 480_000);
+test.each(seedsOr('1'))(
+  'keeps every promise through one round of every fault, with seed %i',
+  (seed) => expectPromisesKept({ ...PLAN, seed }),
+  480_000,
+);

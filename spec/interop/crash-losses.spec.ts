@@ -42,11 +42,8 @@ describe.each(SIDEKIQ_VERSIONS)("the fault suite's checker, given plain Sidekiq 
     }));
 
     const killed = await ruby.start({ boot: ledgerJob(ledger) });
-    const { concurrency } = JSON.parse(
-      (await redis.client.hget((await redis.client.srandmember('processes'))!, 'info'))!,
-    );
+    const concurrency: number = await ruby.run('Sidekiq::ProcessSet.new.total_concurrency');
     await eventually(() => readLedger(ledger).runs.length === concurrency);
-    const interrupted = readLedger(ledger).runs.map(({ jid }) => jid);
     await killed.stop('SIGKILL');
 
     fs.rmSync(`${ledger}/hold`);
@@ -55,7 +52,7 @@ describe.each(SIDEKIQ_VERSIONS)("the fault suite's checker, given plain Sidekiq 
     await successor.stop();
 
     const { violations } = check(historyOf({ enqueues, runs: readLedger(ledger).runs }));
-    expect(violations).toEqual({ lost: { count: interrupted.length, examples: expect.any(Array) } });
+    expect(violations).toEqual({ lost: { count: concurrency, examples: expect.any(Array) } });
     expect(await redis.client.exists('queue:default', 'retry', 'schedule', 'dead')).toBe(0);
   });
 });

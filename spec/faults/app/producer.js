@@ -1,5 +1,5 @@
 // Enqueues the mixed load until TERM, and records what each enqueue was told.
-// Arguments: the seed, how many plain jobs Redis must acknowledge, and how many of those to send a second.
+// Arguments: the seed, after how many acknowledged plain jobs to say so, and how many of those to send a second.
 const { setTimeout: sleep } = require('node:timers/promises');
 const { close, defaultInstance, EnqueueError, withContext } = require('pillion');
 const { now, openLedger } = require('./ledger');
@@ -59,8 +59,8 @@ function enqueueMixed(tick) {
   // These two come in bursts, to press on their limits.
   if (tick % 10 === 0) for (let n = 0; n < 8; n++) void enqueue('limited', { args: [`${tick % 30}`] });
   if (tick % 60 === 0) for (let n = 0; n < 50; n++) void enqueue('rate_limited');
-  // Longer than both the liveness timeout and the shutdown timeout. No organization, or it would hold up maintenance.
-  if (tick % 160 === 0) void enqueue('slow', { args: [now() + 32_000], organizationId: null });
+  // No organization, or it would hold up maintenance.
+  void enqueue('slow', { args: [`${tick % 20}`], organizationId: null });
 }
 
 async function enqueuePlain() {
@@ -68,13 +68,14 @@ async function enqueuePlain() {
     .redis.run((redis) => redis.llen('queue:bulk'))
     .catch(() => Infinity);
   if (backlog + plain.underWay > MAX_BACKLOG) return;
-  const count = Math.min((plainPerSecond * TICK_MS) / 1000, quota - plain.acknowledged - plain.underWay);
+  const count = (plainPerSecond * TICK_MS) / 1000;
   const organizationId = random.pick([null, null, ...ORGANIZATIONS]);
   plain.underWay += count;
   const outcomes = await Promise.all(Array.from({ length: count }, () => enqueue('plain', { organizationId })));
   plain.underWay -= count;
+  const wasShort = plain.acknowledged < quota;
   plain.acknowledged += outcomes.filter((outcome) => outcome === 'acknowledged').length;
-  if (plain.acknowledged === quota) console.log(JSON.stringify({ message: 'Quota reached' }));
+  if (wasShort && plain.acknowledged >= quota) console.log(JSON.stringify({ message: 'Quota reached' }));
 }
 
 async function main() {
@@ -83,7 +84,7 @@ async function main() {
   const plainRounds = [];
   for (let tick = 0; !isStopping; tick++) {
     enqueueMixed(tick);
-    if (plain.acknowledged < quota) plainRounds.push(enqueuePlain());
+    plainRounds.push(enqueuePlain());
     await sleep(TICK_MS);
     write(records.splice(0));
   }

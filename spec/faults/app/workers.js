@@ -70,11 +70,36 @@ const failing = performing((job, failures) =>
   }),
 );
 
-// It ends at a set time or with the load, so that the trial does not wait for its second run.
-const slow = performing((job, endAt) =>
-  record(job, {}, async () => {
-    const isOver = () => now() > endAt || fs.existsSync(`${process.env.LEDGER}/load-is-over`);
-    while (!isOver()) await sleep(250, undefined, { signal: job.signal });
+/** Whether the rig has given this process an order, which the job that asks then has to carry out. */
+function takesOrder(order) {
+  const file = `${process.env.LEDGER}/${process.pid}.${order}`;
+  if (!fs.existsSync(file)) return false;
+  fs.rmSync(file);
+  return true;
+}
+
+// Frozen from inside a batch, a process has jobs claimed ahead, and none between its last check and its handler.
+const plain = performing((job) => {
+  recordInstant(job);
+  if (takesOrder('freeze')) process.kill(process.pid, 'SIGSTOP');
+});
+
+/** Lasts a while, or until the load is over. It does not read its signal, so that it ends as a finished job does. */
+async function linger(seconds, isCutShort = () => false) {
+  const isOver = () => isCutShort() || fs.existsSync(`${process.env.LEDGER}/load-is-over`);
+  for (let turn = 0; turn < seconds * 10 && !isOver(); turn++) await sleep(100);
+}
+
+// On order, it outlasts the liveness timeout and the shutdown timeout. It then ends while its second run holds the
+// cookie, and equal jobs keep coming: if the first run freed that cookie, one of them would overlap the second.
+const slow = performing((job, key) =>
+  record(job, { key }, async () => {
+    if (takesOrder('linger')) {
+      await linger(60, () => job.isAborted);
+      await linger(1.5);
+    } else if (job.wasRecovered) {
+      await linger(8);
+    }
   }),
 );
 
@@ -91,7 +116,7 @@ class Iterable extends IterableWorker {
 }
 
 module.exports = Object.fromEntries([
-  declare('plain', { queue: 'bulk' }, instant()),
+  declare('plain', { queue: 'bulk' }, plain),
   declare('not_idempotent', { idempotent: false }, lasting(5)),
   declare('scheduled', {}, instant()),
   declare('failing', { retry: 2, retryIn: () => 1 }, failing),
@@ -100,6 +125,6 @@ module.exports = Object.fromEntries([
   declare('limited', { concurrencyLimit: { limit: CONCURRENCY_LIMIT, per: ({ args }) => args[0] } }, lasting(60)),
   declare('rate_limited', { rateLimit: RATE_LIMIT }, instant()),
   declare('iterable', {}, Iterable),
-  declare('slow', {}, slow),
+  declare('slow', { deduplicate: 'until_executed' }, slow),
   declare('cron', { queue: 'cronjob' }, cron),
 ]);

@@ -34,7 +34,8 @@ export class Evidence {
   /** The time from which the run's process may have been presumed dead, or may have handed the job back to exit. */
   ownsJobUntil(run: Run) {
     const lease = this.history.leases.get(run.lease);
-    const mayHaveLostJob = lease?.goneBy !== undefined && (lease.wasDoubted || run.endedAt === undefined);
+    const wasUnfinished = run.endedAt === undefined || run.wasAborted;
+    const mayHaveLostJob = lease?.goneBy !== undefined && (lease.wasDoubted || wasUnfinished);
     return mayHaveLostJob ? lease.aliveAt : Infinity;
   }
 

@@ -5,7 +5,7 @@ import type { Findings } from './findings';
 import { pidOf, type Run } from './history';
 
 // Equal until_executed jobs never overlap, unless a process frees a cookie that is no longer its own.
-const CAPS = { limited: CONCURRENCY_LIMIT, until_executed: 1 };
+const CAPS = { limited: CONCURRENCY_LIMIT, until_executed: 1, slow: 1 };
 // Redis counts in whole milliseconds, on another clock.
 const CLOCK_ERROR_MS = 2;
 // The default liveness timeout, and a beat.
@@ -61,14 +61,7 @@ export function checkLeases(evidence: Evidence, findings: Findings) {
     if (causes.length === 0 && !evidence.hasEnded(pid, goneBy))
       findings.violation('presumed dead for no reason', lease);
 
-    // SIGSTOP can fall between the last look at the lease and the handler's first line: for one job, or for an item.
-    const wasFrozen = causes.some(({ name }) => name.startsWith('SIGSTOP'));
-    own
-      .filter(({ startedAt }) => startedAt > goneBy)
-      .forEach((run, index) => {
-        const presumedDead = wasFrozen && run.slotAt < goneBy && (index === 0 || run.item !== undefined);
-        findings.breach('started without a lease', run, { presumedDead });
-      });
+    for (const run of own) if (run.startedAt > goneBy) findings.violation('started without a lease', run);
 
     const backAt = runs.find((run) => run.pid === pid && run.lease !== lease && run.startedAt > aliveAt)?.startedAt;
     for (const run of own) {

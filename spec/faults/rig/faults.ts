@@ -6,6 +6,7 @@ import type { Failover } from '../checker/history';
 import type { WorkerHost } from './hosts';
 import type { LeaseWatch } from './lease-watch';
 import type { Network } from './network';
+import { PATIENT } from './patience';
 import type { RedisPair } from './redis-pair';
 
 export interface Stage {
@@ -40,17 +41,33 @@ export const FAULTS: Record<string, Fault> = {
   SIGSTOP: {
     count: 3,
     part: 'process',
-    inject: ({ host, random }) => freeze(host, () => sleep(random.between(200, 5000))),
+    async inject({ host, random }) {
+      const { child } = host.current;
+      child.kill('SIGSTOP');
+      await sleep(random.between(200, 5000));
+      child.kill('SIGCONT');
+    },
   },
   'SIGSTOP until presumed dead': {
     count: 1,
     part: 'host',
-    inject: async (aim) => freeze(aim.host, await presumedDeath(aim)),
+    async inject(aim) {
+      await aim.host.order('linger');
+      await aim.host.order('freeze');
+      await presumedDeath(aim).finally(() => aim.host.current.child.kill('SIGCONT'));
+    },
   },
   'half-open until presumed dead': {
     count: 1,
     part: 'host',
-    inject: async (aim) => disturb(aim.network, (proxy) => proxy.halfOpen(), await presumedDeath(aim)),
+    async inject(aim) {
+      await aim.host.order('linger');
+      await disturb(
+        aim.network,
+        (proxy) => proxy.halfOpen(),
+        () => presumedDeath(aim),
+      );
+    },
   },
   'half-open connections': { count: 2, part: 'network', inject: (aim) => disturbBriefly(aim, (to) => to.halfOpen()) },
   'refused connections': { count: 2, part: 'network', inject: (aim) => disturbBriefly(aim, (to) => to.refuse()) },
@@ -113,28 +130,15 @@ export const FAULTS: Record<string, Fault> = {
   },
 };
 
-/** Waits until the host's process has a lease, since a fault would otherwise hit nothing but its start. */
-function leaseOfProcess({ host, watch }: Aim) {
-  return eventually(() => watch.liveLeaseOf(host.current.child.pid!) ?? false, { timeout: 120_000 });
+async function replaceProcess({ host, random }: Aim, signal: 'SIGKILL' | 'SIGTERM') {
+  await host.order('linger');
+  await sleep(random.between(0, 300));
+  host.replace(signal);
 }
 
-async function replaceProcess(aim: Aim, signal: 'SIGKILL' | 'SIGTERM') {
-  await leaseOfProcess(aim);
-  await sleep(aim.random.between(100, 600));
-  aim.host.replace(signal);
-}
-
-/** Gives a function that waits until the host's process has lost its lease. */
-async function presumedDeath(aim: Aim) {
-  await leaseOfProcess(aim);
-  await sleep(1000);
-  const { pid } = aim.host.current.child;
-  return () => eventually(() => !aim.watch.liveLeaseOf(pid!), { timeout: 180_000 });
-}
-
-async function freeze({ current: { child } }: WorkerHost, end: () => Promise<unknown>) {
-  child.kill('SIGSTOP');
-  await end().finally(() => child.kill('SIGCONT'));
+/** Waits until the host's process has lost its lease. */
+async function presumedDeath({ host, watch }: Aim) {
+  await eventually(() => watch.hasLostLease(host.current.child.pid!), PATIENT);
 }
 
 async function disturb(network: Network, begin: (proxy: FaultProxy) => void, end: () => Promise<unknown>) {

@@ -3,10 +3,11 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { killOnExit } from '../../../bin/setup/janitor';
-import { checkout, onCleanup } from '../../support';
+import { checkout, eventually, onCleanup } from '../../support';
 import { now } from '../app/ledger';
 import type { ProcessRecord } from '../checker/history';
 import type { Network } from './network';
+import { PATIENT } from './patience';
 
 export const APP = path.join(__dirname, '..', 'app');
 
@@ -38,6 +39,17 @@ export class WorkerHost {
   skewClock(ms: number) {
     fs.writeFileSync(`${this.#skewFile}.new`, String(ms));
     fs.renameSync(`${this.#skewFile}.new`, this.#skewFile);
+  }
+
+  /** Resolves once a job in the current process has taken the order. app/workers.js says what each does. */
+  async order(order: 'linger' | 'freeze') {
+    let given: string | undefined;
+    const isTaken = () => {
+      const file = path.join(this.env.LEDGER, `${this.current.child.pid}.${order}`);
+      if (file !== given) fs.writeFileSync((given = file), '');
+      return !fs.existsSync(file);
+    };
+    await eventually(isTaken, PATIENT);
   }
 
   /** Starts the next process at once, as a rolling deploy does. */

@@ -17,8 +17,10 @@ export class LeaseWatch {
     });
   }
 
-  liveLeaseOf(pid: number) {
-    return [...this.leases].find(([lease, { goneBy }]) => pidOf(lease) === pid && goneBy === undefined)?.[1];
+  /** Whether the process has been seen with a lease, and has none now. */
+  hasLostLease(pid: number) {
+    const own = [...this.leases].filter(([lease]) => pidOf(lease) === pid);
+    return own.length > 0 && own.every(([, { goneBy }]) => goneBy !== undefined);
   }
 
   async #watch() {
@@ -36,7 +38,7 @@ export class LeaseWatch {
     for (const lease of await probe.zrange('pillion:leases', '0', '-1')) {
       const { identity, doubted, reclaimed } = await probe.hgetall(`pillion:lease:${lease}`);
       if (!identity || reclaimed) continue;
-      const claims = this.leases.get(lease)?.claims ?? new Set();
+      const claims = (doubted && this.leases.get(lease)?.claims) || new Set<string>();
       this.leases.set(lease, { aliveAt: askedAt, wasDoubted: Boolean(doubted), claims });
       alive.add(lease);
       // A lease is in doubt for 12 seconds before it is reclaimed.

@@ -6,9 +6,9 @@ import { now } from '../app/ledger';
 import { seededRandom } from '../app/random';
 import { ORGANIZATIONS } from '../app/terms';
 import type { Maintenance } from '../checker/history';
+import { PATIENT } from './patience';
 
 const NEXT_MOVE = { [ACTIVE]: 'start', [INITIALIZATION]: 'confirm', [MAINTENANCE]: 'finish' } as const;
-const PATIENT = { timeout: 120_000, interval: 200 };
 
 /** Takes organizations into maintenance and out again, and notes when each had its all-clear. */
 export class Operator {

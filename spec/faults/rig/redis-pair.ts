@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { now } from '../app/ledger';
 import type { Failover } from '../checker/history';
 import { eventually, onCleanup, startRedis } from '../../support';
+import { PATIENT } from './patience';
 
 type Server = Awaited<ReturnType<typeof startRedis>>;
 /** Waits until Sentinel names the replica as the master, giving it the order to do so if there is one. */
@@ -12,7 +13,6 @@ export const MASTER_NAME = 'jobs';
 const DURABLE = ['--appendonly', 'yes', '--appendfsync', 'always', '--repl-diskless-sync-delay', '0'];
 // Sentinel acts only when it is told to watch closely, so that every failover is one that the history knows of.
 const [NEVER_MS, CLOSELY_MS] = [3_600_000, 700];
-const PATIENT = { timeout: 90_000 };
 
 /** The claims in a lease's in-flight record, each as the lease and the jid. */
 export async function claimsOf(client: Redis, lease: string) {

@@ -7,6 +7,7 @@ import { APP, WorkerHost } from './hosts';
 import { LeaseWatch } from './lease-watch';
 import { Network } from './network';
 import { Operator } from './operator';
+import { PATIENT } from './patience';
 import { MASTER_NAME, RedisPair } from './redis-pair';
 import { Saboteur } from './saboteur';
 
@@ -21,8 +22,6 @@ export interface Plan {
   /** The trial ends after this long, whatever it has reached. */
   maxSeconds: number;
 }
-
-const PATIENT = { timeout: 120_000, interval: 170 };
 
 // Keys that hold a job or something of a job's, and those among Pillion's own that expire or are meant to stay.
 const OF_WORK = /^(queue:|schedule$|retry$|it-|pillion:)/;
