@@ -66,7 +66,8 @@ export class CronScheduler {
   private async register() {
     const entries = this.timers.map(({ entry }) => entry);
     const states = await registerEntries(this.server.redis, entries);
-    await this.published.publish(this.server.redis);
+    // A full Redis refuses it. The process works without, and `renew` tries again.
+    await this.published.publish(this.server.redis).catch((error: unknown) => this.server.reportTrouble(error));
     this.registeredAt = performance.now();
     return states;
   }
