@@ -47,7 +47,7 @@ const limited = (at: number) => ({
   runs: [run(10, 90, { kind: 'limited' }), ...['b', 'c'].map((jid) => peersRun(at, 90, { kind: 'limited', jid }))],
 });
 const rateLimited = (gapMs: number) => ({
-  runs: Array.from({ length: 31 }, (_, n) => run(n * gapMs, n * gapMs, { kind: 'rate_limited', jid: `${n}` })),
+  runs: Array.from({ length: 11 }, (_, n) => run(n * gapMs, n * gapMs, { kind: 'rate_limited', jid: `${n}` })),
 });
 const maintenance = (startedAt: number) => ({
   runs: [run(startedAt, 90, { organization: '7' })],
@@ -83,7 +83,7 @@ describe('the checker', () => {
     ['a tick with no job', 'tick missed', { runs: [run(1, 2)], span: { from: 4000, to: 16_000 } }],
     ['three jobs under a cap of two', 'cap passed', limited(60)],
     ['the same before the lease was lost', 'cap passed', { ...limited(40), ...presumedDead() }],
-    ['31 starts within a second', 'rate passed', rateLimited(30)],
+    ['11 starts within a second', 'rate passed', rateLimited(99)],
     ['a run after the all-clear', 'ran in maintenance', maintenance(10)],
     ['a lease lost with no fault', 'presumed dead for no reason', { ...presumedDead(), faults: [] }],
     ['a start under a lost lease', 'started without a lease', { runs: [run(70, 80)], ...presumedDead() }],
@@ -116,7 +116,7 @@ describe('the checker', () => {
     ['a retry', { enqueues: [enqueue()], runs: [run(2, 3, { outcome: 'failed' }), run(4, 5, { attempt: 2 })] }],
     ['every item', items(8)],
     ['a run after the duplicate', duplicate(20)],
-    ['31 starts in over a second', rateLimited(34)],
+    ['11 starts in over a second', rateLimited(101)],
   ])('finds nothing in %s', (_, history) => {
     expect(findingsOf(history)).toEqual({ violations: {}, exemptions: {} });
   });

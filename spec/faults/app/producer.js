@@ -4,13 +4,13 @@ const { setTimeout: sleep } = require('node:timers/promises');
 const { close, defaultInstance, EnqueueError, withContext } = require('pillion');
 const { now, openLedger } = require('./ledger');
 const { seededRandom } = require('./random');
-const { ORGANIZATIONS } = require('./terms');
+const { ORGANIZATIONS, RATE_LIMIT } = require('./terms');
 const workers = require('./workers');
 
 const [seed, quota, plainPerSecond] = process.argv.slice(2).map(Number);
-const TICK_MS = 50;
-// With more waiting, the jobs would sit out the faults in their queue.
-const MAX_BACKLOG = 20_000;
+const TICK_MS = 100;
+// With more waiting, the jobs would sit out the faults in their queues.
+const MAX_BACKLOG = { bulk: 2 * plainPerSecond, mixed: 30 };
 
 const write = openLedger('enqueues');
 const random = seededRandom(`load ${seed}`);
@@ -44,30 +44,35 @@ function enqueue(kind, { args = [], key, delay, organizationId = random.pick([un
 
 /** A key is in use for only a moment, so that a swallowed job is not covered up by a later equal one. */
 function enqueueEqualJobs(kind, tick) {
-  const group = Math.floor(tick / 6);
+  const group = Math.floor(tick / 4);
   const key = `${group}`;
   return enqueue(kind, { args: [key], key, organizationId: ORGANIZATIONS[group % ORGANIZATIONS.length] });
 }
 
-function enqueueMixed(tick) {
+/** Redis may be down. The load then goes on, to meet the outage. */
+function backlogOf(queue) {
+  return defaultInstance()
+    .redis.run((redis) => redis.llen(`queue:${queue}`))
+    .catch(() => 0);
+}
+
+async function enqueueMixed(tick) {
+  // No organization, or it would hold up maintenance.
+  void enqueue('slow', { args: [`${tick % 10}`], organizationId: null });
+  if ((await backlogOf('mixed')) > MAX_BACKLOG.mixed) return;
   void enqueue('not_idempotent');
   void enqueue('scheduled', { delay: random.between(1, 30) / 10 });
   void enqueueEqualJobs('until_executing', tick);
   void enqueueEqualJobs('until_executed', tick);
   if (tick % 2 === 0) void enqueue('failing', { args: [random.pick([1, 1, 1, 2, 3])] });
-  if (tick % 20 === 0) void enqueue('iterable');
+  if (tick % 10 === 5) void enqueue('iterable');
   // These two come in bursts, to press on their limits.
   if (tick % 10 === 0) for (let n = 0; n < 8; n++) void enqueue('limited', { args: [`${tick % 30}`] });
-  if (tick % 60 === 0) for (let n = 0; n < 50; n++) void enqueue('rate_limited');
-  // No organization, or it would hold up maintenance.
-  void enqueue('slow', { args: [`${tick % 20}`], organizationId: null });
+  if (tick % 20 === 2) for (let n = 0; n < 1.5 * RATE_LIMIT.limit; n++) void enqueue('rate_limited');
 }
 
 async function enqueuePlain() {
-  const backlog = await defaultInstance()
-    .redis.run((redis) => redis.llen('queue:bulk'))
-    .catch(() => Infinity);
-  if (backlog + plain.underWay > MAX_BACKLOG) return;
+  if ((await backlogOf('bulk')) + plain.underWay > MAX_BACKLOG.bulk) return;
   const count = (plainPerSecond * TICK_MS) / 1000;
   const organizationId = random.pick([null, null, ...ORGANIZATIONS]);
   plain.underWay += count;
@@ -81,14 +86,14 @@ async function enqueuePlain() {
 async function main() {
   process.once('SIGTERM', () => (isStopping = true));
   console.log(JSON.stringify({ message: 'Producing' }));
-  const plainRounds = [];
+  const ticks = [];
   for (let tick = 0; !isStopping; tick++) {
-    enqueueMixed(tick);
-    plainRounds.push(enqueuePlain());
+    ticks.push(enqueueMixed(tick), enqueuePlain());
     await sleep(TICK_MS);
     write(records.splice(0));
   }
-  await Promise.all([...plainRounds, ...underWay]);
+  await Promise.all(ticks);
+  await Promise.all(underWay);
   write(records);
   await close();
 }

@@ -3,7 +3,7 @@ module.exports = {
   ORGANIZATIONS: [1, 2, 3, 4, 5, 6, 7, 8],
   /** For each key. */
   CONCURRENCY_LIMIT: 2,
-  RATE_LIMIT: { limit: 30, interval: 1 },
+  RATE_LIMIT: { limit: 10, interval: 1 },
   ITEMS: 8,
   /** The entries of config/schedule.yml. Only the slower leaves a busy machine time to fire every tick. */
   CRON_SECONDS: { eager: 1, steady: 5 },

@@ -98,7 +98,7 @@ const slow = performing((job, key) =>
       await linger(60, () => job.isAborted);
       await linger(1.5);
     } else if (job.wasRecovered) {
-      await linger(8);
+      await linger(6);
     }
   }),
 );
@@ -111,7 +111,7 @@ class Iterable extends IterableWorker {
   }
 
   eachIteration(item) {
-    return record(this.job, { item }, () => sleep(item === ITEMS / 2 ? 1000 : 20));
+    return record(this.job, { item }, () => sleep(item === ITEMS / 2 ? 600 : 10));
   }
 }
 

@@ -36,10 +36,10 @@ export interface Fault {
 const HOUR_MS = 3_600_000;
 
 export const FAULTS: Record<string, Fault> = {
-  'kill -9': { count: 4, part: 'process', inject: (aim) => replaceProcess(aim, 'SIGKILL') },
-  TERM: { count: 3, part: 'process', inject: (aim) => replaceProcess(aim, 'SIGTERM') },
+  'kill -9': { count: 3, part: 'process', inject: (aim) => replaceProcess(aim, 'SIGKILL') },
+  TERM: { count: 2, part: 'process', inject: (aim) => replaceProcess(aim, 'SIGTERM') },
   SIGSTOP: {
-    count: 3,
+    count: 2,
     part: 'process',
     async inject({ host, random }) {
       const { child } = host.current;

@@ -9,12 +9,16 @@ import type { Maintenance } from '../checker/history';
 import { PATIENT } from './patience';
 
 const NEXT_MOVE = { [ACTIVE]: 'start', [INITIALIZATION]: 'confirm', [MAINTENANCE]: 'finish' } as const;
+// For each organization that has maintenances, how long one may stay confirmed. An all-clear is rare while processes
+// keep dying, so one organization keeps its own through a whole round of faults.
+const LONGEST_MS = [4000, 4000, 40_000];
 
 /** Takes organizations into maintenance and out again, and notes when each had its all-clear. */
 export class Operator {
   readonly maintenances: Maintenance[] = [];
   readonly #pillion: Pillion;
   readonly #stopped = new AbortController();
+  readonly #cleared = new Set<number>();
   #rounds: Promise<unknown> = Promise.resolve();
 
   constructor(redis: string, database: string) {
@@ -28,8 +32,10 @@ export class Operator {
       INSERT INTO organizations SELECT generate_series(1, ${ORGANIZATIONS.length}), ${ACTIVE}`);
   }
 
-  start(seed: number) {
-    this.#rounds = Promise.all(ORGANIZATIONS.slice(0, 3).map((id) => this.#tend(id, seed)));
+  /** Resolves once each of the organizations has had an all-clear. */
+  async start(seed: number) {
+    this.#rounds = Promise.all(LONGEST_MS.map((ms, index) => this.#tend(ORGANIZATIONS[index], ms, seed)));
+    await eventually(() => this.#cleared.size === LONGEST_MS.length, PATIENT);
   }
 
   /** Leaves every organization active. */
@@ -38,18 +44,20 @@ export class Operator {
     await this.#rounds;
   }
 
-  async #tend(id: number, seed: number) {
+  async #tend(id: number, longestMs: number, seed: number) {
     const random = seededRandom(`maintenance ${seed} ${id}`);
     const { signal } = this.#stopped;
+    const pause = (ms: number) => sleep(random.between(ms / 2, ms), undefined, { signal }).catch(() => {});
     while (!signal.aborted) {
       await this.#moveTo(MAINTENANCE, id);
       if (await this.#waitForAllClear(id)) {
         const clearAt = now();
-        await sleep(random.between(1000, 4000));
+        this.#cleared.add(id);
+        await pause(longestMs);
         this.maintenances.push({ organization: String(id), from: clearAt, to: now() });
       }
       await this.#moveTo(ACTIVE, id);
-      await sleep(random.between(1000, 4000));
+      await pause(4000);
     }
   }
 

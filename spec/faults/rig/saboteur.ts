@@ -11,8 +11,6 @@ interface Target {
   network: Network;
 }
 
-export const FAULTS_IN_A_ROUND = Object.values(FAULTS).reduce((sum, { count }) => sum + count, 0);
-
 /** Deals out faults in seeded rounds, without waiting for one to end before the next begins. */
 export class Saboteur {
   readonly records: FaultRecord[] = [];

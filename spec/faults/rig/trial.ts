@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type Redis from 'ioredis';
 import { eventually, startNode, startPostgres, tempFolder } from '../../support';
 import { now } from '../app/ledger';
@@ -23,9 +24,12 @@ export interface Plan {
   maxSeconds: number;
 }
 
+// How long the load goes on after the last fault, to meet a process that has just come back.
+const AFTERMATH_MS = 3000;
+
 // Keys that hold a job or something of a job's, and those among Pillion's own that expire or are meant to stay.
 const OF_WORK = /^(queue:|schedule$|retry$|it-|pillion:)/;
-const LASTING = /^pillion:(receipt:|cron:|starts:|waits:|leases$)/;
+const LASTING = /^pillion:(receipt:|cron:|starts:|waits:|leases$|maintenance:(roll_calls$|answers:))/;
 
 /** Runs the load through the faults, lets the workers finish, and gives all that happened. */
 export async function runTrial(plan: Plan): Promise<History> {
@@ -45,8 +49,7 @@ export async function runTrial(plan: Plan): Promise<History> {
   const failovers: Failover[] = [];
   const saboteur = new Saboteur(plan.seed, { redis, postgres, watch, failovers }, hosts, { name: 'producer', network });
   const beganAt = now();
-  operator.start(plan.seed);
-  await eventually(() => operator.maintenances.length > 0, PATIENT);
+  await operator.start(plan.seed);
 
   const hasEnough = () =>
     producer.logs.some(({ message }) => message === 'Quota reached') &&
@@ -54,6 +57,7 @@ export async function runTrial(plan: Plan): Promise<History> {
   do await saboteur.playRound(plan.faultGapMs);
   while (!hasEnough() && producer.running && now() - beganAt < plan.maxSeconds * 1000);
   await saboteur.finish();
+  await sleep(AFTERMATH_MS);
   if ((await producer.stop()).code !== 0) throw new Error(`The producer failed:\n${producer.output}`);
   await operator.stop();
   fs.writeFileSync(`${env.LEDGER}/load-is-over`, '');
