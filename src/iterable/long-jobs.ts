@@ -56,6 +56,7 @@ export class LongJobs {
     this.running.delete(job);
     if (kind === 'done' || kind === 'skipped' || kind === 'discarded') this.store.forgetAtEnd(job);
     else if (progress) this.store.saveAtEnd(job, progress, { parked: kind !== 'retry' });
+    else this.store.keepAtEnd(job);
   }
 }
 

@@ -16,6 +16,10 @@ function progress.save(_, key, ttl_seconds, executions, cursor, runtime)
   return { result = redis.call('HGET', key, 'cancelled') }
 end
 
+function progress.keep(_, key, ttl_seconds)
+  redis.call('EXPIRE', key, ttl_seconds)
+end
+
 function progress.forget(_, key)
   redis.call('DEL', key)
 end

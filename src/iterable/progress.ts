@@ -27,6 +27,8 @@ export interface ProgressStore {
   save(job: Job, progress: Progress): Promise<'saved' | 'cancelled' | 'gone'>;
   /** Saves together with the job's move. A `parked` job may wait for months. */
   saveAtEnd(job: Job, progress: Progress, options: { parked: boolean }): void;
+  /** Parks what is stored, for a job that leaves without having run. */
+  keepAtEnd(job: Job): void;
   forgetAtEnd(job: Job): void;
   read(jid: string): Promise<StoredProgress | undefined>;
   cancel(jid: string): Promise<void>;

@@ -31,6 +31,10 @@ export class RedisProgress implements ProgressStore {
     job.atAcknowledgement(saveStep(job, progress, parked ? PARKED_TTL_SECONDS : TTL_SECONDS));
   }
 
+  keepAtEnd(job: Job): void {
+    job.atAcknowledgement(new Step(progressLua, 'keep', [keys.iteration(job.jid), PARKED_TTL_SECONDS]));
+  }
+
   forgetAtEnd(job: Job): void {
     job.atAcknowledgement(new Step(progressLua, 'forget', [keys.iteration(job.jid)]));
   }

@@ -17,6 +17,9 @@ export class MemoryProgress implements ProgressStore {
     this.update(jid, progress);
   }
 
+  /** Nothing expires here. */
+  keepAtEnd(): void {}
+
   forgetAtEnd({ jid }: Job): void {
     this.byJid.delete(jid);
   }
