@@ -55,6 +55,7 @@ class TreeBuilder {
     const { line } = this.lines.linePos(error.pos[0]);
     if (error.code === 'MULTIPLE_DOCS') this.fail(line, 'a second YAML document starts here. Remove the "---"');
     const text = this.source.yaml.split('\n')[line - 1] ?? '';
+    if (text.includes('\u00a0')) this.fail(line, 'found a no-break space. Replace it with a plain one');
     if (this.hasErb(text)) this.fail(line, `found ERB that writes YAML of its own. ${ERB_REMEDY}`);
     return this.fail(line, `invalid YAML: ${error.message}${/: +\*/.test(text) ? `. ${QUOTE_STARS}` : ''}`);
   }
