@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { styleText } from 'node:util';
 import type { DestinationStream } from 'pino';
 import { printable } from '../support/printable';
@@ -7,6 +8,7 @@ type Style = Parameters<typeof styleText>[0];
 const SEVERITY_STYLES: Record<string, Style> = { INFO: 'green', WARN: 'yellow', ERROR: 'red', FATAL: 'red' };
 // Of a job's own lines, a person needs no more than the message and these.
 const JOB_FIELDS = new Set(['args', 'queue', 'retry_in_s']);
+const OWN_FOLDER = path.join(__dirname, '..', path.sep);
 
 /** Turns JSON log lines into lines for people. */
 export function terminalStream(): DestinationStream {
@@ -23,17 +25,24 @@ export function terminalStream(): DestinationStream {
         'exception.backtrace': backtrace = [],
         ...fields
       } = JSON.parse(json) as Record<string, string> & { 'exception.backtrace'?: string[] };
+      const isOfJob = fields.job_status ?? (fields.jid && fields.action);
       const details = Object.entries(fields)
-        .filter(([name]) => !fields.job_status || JOB_FIELDS.has(name))
+        .filter(([name]) => !isOfJob || JOB_FIELDS.has(name))
         .map(([name, value]) => ` ${name}=${typeof value === 'string' ? value : JSON.stringify(value)}`);
       const lines = [
         `${paint('dim', new Date(time!).toTimeString().slice(0, 8))} ` +
           `${paint(SEVERITY_STYLES[severity!] ?? 'dim', printable(severity!).padEnd(5))} ` +
           `${printable(String(message))}${paint('dim', printable(details.join('')))}`,
         ...(errorClass ? [`  ${paint('red', printable(`${errorClass}: ${errorMessage}`))}`] : []),
-        ...backtrace.slice(0, 5).map((frame) => `    ${paint('dim', printable(frame))}`),
+        ...framesToShow(backtrace).map((frame) => `    ${paint('dim', printable(frame))}`),
       ];
       process.stdout.write(`${lines.join('\n')}\n`);
     },
   };
+}
+
+/** The application's frames. Those of Pillion and Node.js are shown only where there are no others. */
+function framesToShow(backtrace: string[]): string[] {
+  const frames = backtrace.filter((frame) => !frame.includes(OWN_FOLDER) && !/[( ]node:|<anonymous>\)$/.test(frame));
+  return (frames.length > 0 ? frames : backtrace).slice(0, 5);
 }
