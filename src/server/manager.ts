@@ -113,7 +113,7 @@ export class Manager {
       pulse,
       capsules: processor.capsules,
       openClaimIds: () =>
-        [...processor.running, ...processor.capsules.flatMap((each) => each.waitingClaims)].map(({ id }) => id),
+        [...processor.running.list(), ...processor.capsules.flatMap((each) => each.waitingClaims)].map(({ id }) => id),
       onLapse: () => this.liveness.lapse(lease),
       onError: (error) => this.trouble.report(error),
     });

@@ -16,6 +16,7 @@ import leasesLua from './liveness/leases.lua';
 import type { Pulse } from './liveness/pulse';
 import type { Statistics } from './presence/statistics';
 import type { CapsulePlan } from './queue-plan';
+import { RunningClaims } from './running-claims';
 
 const MARK_ALONE = new Step(leasesLua, 'mark_alone');
 
@@ -27,8 +28,7 @@ const INTERRUPTIONS = {
 /** Takes claims from their slot to their acknowledgement. */
 export class Processor implements CapsuleOwner {
   readonly capsules: Capsule[];
-  /** The claims that hold a slot. */
-  readonly running = new Set<Claim>();
+  readonly running = new RunningClaims();
   private readonly executor: Executor;
   private isOpen = false;
   /** The job that has, or is waiting to have, the process to itself. */
@@ -76,7 +76,7 @@ export class Processor implements CapsuleOwner {
   }
 
   interruptAll(interruption: keyof typeof INTERRUPTIONS): void {
-    for (const { job } of this.running) {
+    for (const { job } of this.running.list()) {
       if (!job || job.interruption === 'reclaimed') continue;
       job.interruption = interruption;
       runInScope(job.scope, () => job.abort(new PillionError(INTERRUPTIONS[interruption])));

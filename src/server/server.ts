@@ -84,7 +84,7 @@ export class Server {
   }
 
   get runningJobs(): Job[] {
-    return [...this.manager.processor.running].flatMap(({ job }) => job ?? []);
+    return this.manager.processor.running.list().flatMap(({ job }) => job ?? []);
   }
 
   /** Why the process cannot take jobs now, or undefined if it can. For an application's own readiness check. */

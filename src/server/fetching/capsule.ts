@@ -34,8 +34,8 @@ export class Capsule {
   /** When it last gave a job a slot. */
   lastStartAt = 0;
   private busy = 0;
+  /** The next to start is last. */
   private waiting: Claim[] = [];
-  private next = 0;
   private nextNumber = 0;
   private mayHaveJobs = true;
   private wokenSinceWant = false;
@@ -52,8 +52,8 @@ export class Capsule {
     this.pace = new Pace(plan.concurrency);
   }
 
-  get waitingClaims(): Claim[] {
-    return this.waiting.slice(this.next);
+  get waitingClaims(): readonly Claim[] {
+    return this.waiting;
   }
 
   /** One of its queues may have gained a job. */
@@ -68,7 +68,7 @@ export class Capsule {
     const ahead = this.pace.ahead(now, roundTripMs);
     // Half at a time, so that Redis fetches one half while the other runs.
     const count = Math.min(
-      free + ahead - (this.waiting.length - this.next),
+      free + ahead - this.waiting.length,
       free + Math.ceil(ahead / 2),
       MAX_PER_FETCH,
     );
@@ -84,26 +84,26 @@ export class Capsule {
     if (ranDry && !this.wokenSinceWant) this.mayHaveJobs = false;
     const now = performance.now();
     let number = want.first;
-    this.waiting = this.waitingClaims;
-    this.next = 0;
+    const claims: Claim[] = [];
     for (const [position, entries] of chunks) {
       const queue = want.queues[position - 1]!;
       for (let i = entries.length - 1; i >= 0; i--)
-        this.waiting.push(new Claim(this, number++, queue, entries[i]!, now, exchange));
+        claims.push(new Claim(this, number++, queue, entries[i]!, now, exchange));
     }
+    if (claims.length > 0) this.waiting = claims.reverse().concat(this.waiting);
   }
 
   /** Starts waiting jobs while there are free slots. */
   fill(now = performance.now()): void {
     if (this.isFilling) return;
     this.isFilling = true;
-    for (let claim; (claim = this.waiting[this.next]) && this.busy < this.plan.concurrency;) {
+    for (let claim; this.busy < this.plan.concurrency && (claim = this.waiting.at(-1));) {
       // Checked here as well as by the timer, because jobs that never wait give no timer a turn.
       if (!this.owner.isTakingJobs || now - claim.receivedAt > MAX_WAIT_MS || !this.cursor.take(claim.number)) {
         this.handBackWaiting();
         break;
       }
-      this.next++;
+      this.waiting.pop();
       this.busy++;
       this.lastStartAt = claim.slotTakenAt = now;
       this.owner.process(claim);
@@ -122,19 +122,17 @@ export class Capsule {
 
   /** Returns the jobs that have not started to the front of their queues, for whoever has a free slot. */
   handBackWaiting(): void {
-    const claims = this.waitingClaims;
+    const claims = this.waiting.splice(0);
     if (claims.length === 0) return;
-    this.waiting = [];
-    this.next = 0;
     this.pace.forget();
     this.wake();
-    for (const claim of claims.reverse()) claim.exchange.acknowledge(handBack(claim.id));
+    for (const claim of claims) claim.exchange.acknowledge(handBack(claim.id));
   }
 
   /** Hands back what has waited too long, or looks again when the oldest job will have. */
   private watchForOverdue(): void {
     this.overdueTimer = undefined;
-    const oldest = this.waiting[this.next];
+    const oldest = this.waiting.at(-1);
     if (!oldest) return;
     const leftMs = oldest.receivedAt + MAX_WAIT_MS - performance.now();
     if (leftMs <= 0) this.handBackWaiting();

@@ -12,6 +12,7 @@ export class Claim implements JobSource {
   /** Whether undo steps may be stored beside it. */
   hasUndo = false;
   slotTakenAt = 0;
+  runningIndex = -1;
 
   constructor(
     readonly capsule: Capsule,
