@@ -36,7 +36,13 @@ export class ReceiptWorker extends ApplicationWorker {
   }
 }
 
-@worker({ name: 'Demo::InvoiceWorker', featureCategory: 'billing', urgency: 'low', idempotent: true, loggableArguments: [0] })
+@worker({
+  name: 'Demo::InvoiceWorker',
+  featureCategory: 'billing',
+  urgency: 'low',
+  idempotent: true,
+  loggableArguments: [0],
+})
 export class InvoiceWorker extends ApplicationWorker {
   // It knows nothing of maintenance: while its organization is in that state, it is not called.
   async perform(invoice: number) {

@@ -22,8 +22,19 @@ beforeEach(async () => {
   await redis.client.hset('odd:0', 'info', '{}');
 });
 
+const COMMANDS = [
+  'stats',
+  'queues',
+  'holds',
+  'workers',
+  'doctor',
+  'processes',
+  'cron list',
+  'queues clear pillion --yes',
+];
+
 it.each([
-  ...['stats', 'queues', 'holds', 'workers', 'doctor', 'processes', 'cron list', 'queues clear pillion --yes'],
+  ...COMMANDS,
   ...['list --limit 1000', 'list --text x --json', 'show id-100', 'running', 'move SpecWorker other'].map(inJobs),
   ...['retry --in dead --all', 'run --in scheduled --all', 'kill --in held --all --yes'].map(inJobs),
 ])('pillion %s works with bad entries in every place', async (command) => {

@@ -23,7 +23,7 @@ test('whatever a buffer holds runs once or goes to dead, also after it was dropp
   await pillion.start();
   await eventually(async () => pillion.ran.length + (await redis.client.zcard('dead')) === before.length);
   const dead = (await redis.client.zrange('dead', 0, -1)).flatMap((json) => /id-\d+/.exec(json)?.[0] ?? []);
-  expect([...pillion.ran, ...dead].sort()).toEqual(IDS.toSorted());
+  expect([...pillion.ran.map(String), ...dead].sort()).toEqual(IDS.toSorted());
 });
 
 test('status and the dashboard show buffers that begin with anything, or whose id is none', async () => {

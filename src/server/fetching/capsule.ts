@@ -67,11 +67,7 @@ export class Capsule {
     const free = concurrency - this.busy;
     const ahead = this.pace.ahead(now, roundTripMs);
     // Half at a time, so that Redis fetches one half while the other runs.
-    const count = Math.min(
-      free + ahead - this.waiting.length,
-      free + Math.ceil(ahead / 2),
-      MAX_PER_FETCH,
-    );
+    const count = Math.min(free + ahead - this.waiting.length, free + Math.ceil(ahead / 2), MAX_PER_FETCH);
     if (count <= 0) return undefined;
     // Numbers are never asked for twice: after a lost reply Redis may have used them.
     const first = this.nextNumber;
