@@ -54,6 +54,20 @@ test('the item that runs as maintenance is confirmed is the last, though no proc
   await eventually(() => expect(items).toEqual([1, 2, 3, 4, 5]));
 });
 
+test('a job that is buffered before it can continue keeps its cursor for 180 days, and a new one gets no state', async () => {
+  await setState(7, MAINTENANCE);
+  const Worker = defineIterable({});
+  const pillion = instance({ workers: [Worker] });
+  const [crashed, fresh] = [await pillion.enqueue(7, 5, Worker), await pillion.enqueue(7, 6, Worker)];
+  await redis.client.multi().hset(`it-${crashed}`, { ex: 1, c: 2, rt: 1 }).expire(`it-${crashed}`, 60).exec();
+  await serve(pillion);
+  await buffered(7, 2);
+
+  expect((await redis.client.ttl(`it-${crashed}`)) / 86_400).toBeCloseTo(180);
+  expect(await pillion.longJobs.progressOf(crashed)).toMatchObject({ cursor: 2, executions: 1 });
+  expect(await pillion.longJobs.progressOf(fresh)).toBeUndefined();
+});
+
 test('when the state cannot be read, no further item runs and no retry is spent', async () => {
   await setState(7, INITIALIZATION);
   const { pillion, jid, items } = await iterate({

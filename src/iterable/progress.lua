@@ -16,6 +16,7 @@ function progress.save(_, key, ttl_seconds, executions, cursor, runtime)
   return { result = redis.call('HGET', key, 'cancelled') }
 end
 
+-- Acknowledgement step for a job that leaves without having run. It makes no state where there is none.
 function progress.keep(_, key, ttl_seconds)
   redis.call('EXPIRE', key, ttl_seconds)
 end
