@@ -43,16 +43,17 @@ it("logs a failure even with job logs off, without the error's other properties"
   expect(JSON.stringify(lines)).not.toContain('hunter2');
 });
 
-it("shows a terminal the application's frames of a failure, and not Pillion's", async () => {
+it("shows a terminal the application's log fields and frames, and not Pillion's frames", async () => {
   const cwd = tempProject({
     'fail.js': `Object.assign(process.stdout, { isTTY: true, hasColors: () => false });
       const { ApplicationWorker, close, onError, start, worker } = require('pillion');
       const Failing = worker({ name: 'Failing', featureCategory: 'specs', urgency: 'low', idempotent: true })(
-        class Failing extends ApplicationWorker { perform() { throw new Error('boom'); } });
+        class Failing extends ApplicationWorker { perform() { this.logger.info({ action: 'pay', cents: 5 }); throw new Error('boom'); } });
       onError(() => void close());
       start().then(() => Failing.performAsync());`,
   });
   const child = startNode({ cwd, args: ['fail.js'], env: { REDIS_URL: redis.url } });
   await child.exited;
   expect(child.stdout.match(/^ +at .*/gm)).toEqual([expect.stringMatching(/at Failing.perform .*fail.js:4/)]);
+  expect(child.stdout).toContain('action=pay cents=5');
 });
