@@ -62,6 +62,7 @@ describe('keys and values', () => {
     ['a: 1\nb: [2', 'a.yml:2: invalid YAML'],
     ['a: 1\n---\nb: 2', 'a.yml:2: a second YAML document'],
     ['cron: */5 * * * *', /^a\.yml:1: .*[Qq]uote/],
+    ['cron: @daily', /^a\.yml:1: .*Quote/],
     ['a: &a\n  b: *a', 'a.yml:2: *a refers to no complete &a'],
     ['a:\n  <<: 5', 'a.yml:2: "<<" merges maps only'],
   ])('%j is refused', (source, message) => {
@@ -160,6 +161,30 @@ describe('ERB', () => {
 
   test('is never quoted, since it may hold a password', () => {
     expect(() => plain('redis: <%= ENV.fetch("URL", "redis://:123secret@host") %>')).toThrow(/\$\{URL:-default\}$/);
+  });
+});
+
+describe('pasted text', () => {
+  const pasted = (source) => source.replaceAll('_', '\u00a0');
+
+  test.each(['a:\n____b: 1', 'a: 1\nb:_2\nc: 3', 'a:\n__- b\n__- c', 'a:\n  -_b\n  -_c', 'a:\n  [b,_c]', '\na: b_'])(
+    'a no-break space for each _ of %j is named',
+    (source) => {
+      expect(() => plain(pasted(source))).toThrow(/^a\.yml:2: .*found a no-break space/);
+    },
+  );
+
+  test('a no-break space that turns a map into text is named', () => {
+    expect(() => get(pasted('a:\n  b:_1'), 'a').entries()).toThrow('a.yml:2: a: found a no-break space');
+  });
+
+  test.each(['a: “b”', 'a: [‘b’]', '“a”: b'])('the curly quotes of %j are named', (source) => {
+    expect(() => plain(source)).toThrow(/^a\.yml:1: .*found curly quotes/);
+  });
+
+  test('both stay inside text, and are not blamed for another fault', () => {
+    expect(plain(pasted('- 10_km\n- "_“a”"\n- “a” or “b”'))).toEqual(['10_km', '_“a”', '“a” or “b”'].map(pasted));
+    expect(() => plain(pasted('a: "10_km" b'))).toThrow('invalid YAML');
   });
 });
 

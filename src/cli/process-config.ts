@@ -96,6 +96,10 @@ function readQueues(value: ConfigValue): QueueOption[] {
     if (typeof item.toPlain() === 'number') {
       item.fail(`${item.text()} stands where a queue's name should. Write a weight as "- [name, ${item.text()}]"`);
     }
+    // YAML folds such lines into one name.
+    if (item.kind === 'scalar' && /^-| - /.test(item.text())) {
+      item.fail(`found the queue "${item.text()}". Line up the list's dashes, and put a space after each`);
+    }
     return item.isEmpty ? [] : [entry(item.items())];
   });
 }

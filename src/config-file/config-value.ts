@@ -1,6 +1,6 @@
 import { PillionError } from '../errors';
 import { fillTags, PLACEHOLDER } from './tags';
-import { type ScalarNode, type TreeNode, withoutSymbolColon } from './tree';
+import { NO_BREAK_SPACE, type ScalarNode, type TreeNode, withoutSymbolColon } from './tree';
 
 export type PlainValue = string | number | bigint | boolean | null | PlainValue[] | { [key: string]: PlainValue };
 
@@ -131,6 +131,7 @@ export class ConfigValue {
   }
 
   private expected(wanted: string): never {
+    if (this.node.kind === 'scalar' && this.node.text.includes('\u00a0')) this.fail(NO_BREAK_SPACE);
     const found = this.node.kind === 'scalar' ? JSON.stringify(this.text().slice(0, 60)) : `a ${this.node.kind}`;
     return this.fail(`expected ${wanted}, found ${found}`);
   }

@@ -5,7 +5,11 @@ import { ERB_REMEDY, type MaskedSource, PLACEHOLDER } from './tags';
 const MAX_DEPTH = 100;
 const MAX_VALUES = 1_000_000;
 
-const QUOTE_STARS = 'Quote text that starts with "*"';
+const QUOTE_STARS = 'Quote text that starts with "*" or "@"';
+
+// Text from a web page or a word processor looks right, and YAML reads it as something else.
+export const NO_BREAK_SPACE = 'found a no-break space. Replace it with a plain one';
+const CURLY_QUOTES = 'found curly quotes. Replace them with straight ones';
 
 export interface ScalarNode {
   kind: 'scalar';
@@ -32,6 +36,11 @@ export function parseTree(file: string, source: MaskedSource): TreeNode {
   return new TreeBuilder(file, source).parse();
 }
 
+function findLookalike(unquoted: string): string | undefined {
+  if (/^-?\u00a0|\u00a0$/.test(unquoted)) return NO_BREAK_SPACE;
+  return /^[‘“„][^‘“”]*[’”“]$/.test(unquoted) ? CURLY_QUOTES : undefined;
+}
+
 class TreeBuilder {
   private readonly lines = new LineCounter();
   private readonly anchors = new Map<string, { node: TreeNode; values: number }>();
@@ -55,9 +64,9 @@ class TreeBuilder {
     const { line } = this.lines.linePos(error.pos[0]);
     if (error.code === 'MULTIPLE_DOCS') this.fail(line, 'a second YAML document starts here. Remove the "---"');
     const text = this.source.yaml.split('\n')[line - 1] ?? '';
-    if (text.includes('\u00a0')) this.fail(line, 'found a no-break space. Replace it with a plain one');
+    if (/(?:^|[-:, ])\u00a0/.test(text)) this.fail(line, NO_BREAK_SPACE);
     if (this.hasErb(text)) this.fail(line, `found ERB that writes YAML of its own. ${ERB_REMEDY}`);
-    return this.fail(line, `invalid YAML: ${error.message}${/: +\*/.test(text) ? `. ${QUOTE_STARS}` : ''}`);
+    return this.fail(line, `invalid YAML: ${error.message}${/: +[*@]/.test(text) ? `. ${QUOTE_STARS}` : ''}`);
   }
 
   /** `line` is that of the value's key or dash, where a reader would look for a map or a list. */
@@ -72,7 +81,8 @@ class TreeBuilder {
     let node: TreeNode;
     if (isScalar(yaml)) {
       const plain = yaml.type === 'PLAIN' && yaml.tag !== 'tag:yaml.org,2002:str';
-      node = this.guard({ kind: 'scalar', text: yaml.source, plain, line: this.lineOf(yaml) }, line);
+      const problem = plain ? findLookalike(yaml.source) : undefined;
+      node = this.guard({ kind: 'scalar', text: yaml.source, plain, line: this.lineOf(yaml), problem }, line);
     } else if (isMap(yaml)) {
       node = { kind: 'map', entries: this.buildEntries(yaml, depth + 1), line };
     } else {
@@ -89,6 +99,9 @@ class TreeBuilder {
       const line = this.lineOf(pair.key);
       const key = this.build(pair.key, line, depth);
       if (key.kind !== 'scalar') this.fail(line, 'a key must be a name, not a list or a map');
+      // Nobody would ask for such a key, so this cannot wait until it is read.
+      const lookalike = key.plain && findLookalike(key.text);
+      if (lookalike) this.fail(line, lookalike);
       const name = withoutSymbolColon(key);
       const value = this.build(pair.value, line, depth);
       if (name === '<<') {

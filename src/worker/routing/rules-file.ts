@@ -17,6 +17,7 @@ export function readRules(value: ConfigValue): RoutingRule[] {
       return rule.fail('write a rule as - ["query", queue], with the query in quotes');
     }
     parseQuery(query.text(), (why) => query.fail(why));
+    if (queue.text() === 'nil') queue.fail("YAML reads nil as a queue's name. Write null for the worker's own queue");
     return [query.text(), (!queue.isEmpty && queue.text()) || null];
   });
 }
