@@ -1,7 +1,7 @@
 import { Current, remoteWorker, withContext } from 'pillion';
 import { listCronEntries, setCronStatus } from '../../src/cron/operations';
 import { deferred } from '../../src/support/promises';
-import { eventually, startProxy, useRedis } from '../support';
+import { eventually, startProxy, startRedis, useRedis } from '../support';
 import { cronWorker, dailyAt, EVERY_SECOND, instance, jobsIn, MINUTE, redisNow, started } from './support';
 
 const redis = useRedis();
@@ -83,6 +83,20 @@ describe('firing', () => {
 
     await redis.client.del('queue:cronjob');
     await eventually(async () => expect(await jobsIn(redis)).toHaveLength(1));
+  });
+
+  it('starts on a full Redis, works its queue, and fires once there is room', async () => {
+    const full = await startRedis();
+    await full.client.lpush('queue:idle', '{"class":"Report","args":[]}');
+    await full.client.config('SET', 'maxmemory', '1');
+    const pillion = await started(full, { workers: [Clock, Report] });
+    await eventually(() => pillion.said('Clock was not enqueued').length > 0);
+    await eventually(() => pillion.logs.some((line) => line.class === 'Report' && line.job_status === 'done'));
+    expect(await jobsIn(full, 'clock')).toEqual([]);
+
+    await full.client.config('SET', 'maxmemory', '0');
+    await eventually(async () => (await jobsIn(full, 'clock')).length > 0);
+    await pillion.close();
   });
 
   it('does not make up a tick whose job middleware cancelled', async () => {
