@@ -42,6 +42,14 @@ const presumedDead = (...jids: string[]) => ({
   ]),
 });
 
+/** The first process gets TERM at 30, and gives up its lease between 50 and 51. It had these jobs claimed meanwhile. */
+const stopped = (...jids: string[]) => ({
+  processes: [{ ...processes[0], ending: { signal: 'SIGTERM', at: 30 }, exitedAt: 65, exitCode: 0 }, processes[1]],
+  faults: [fault('dropped connections', 'network')],
+  leases: new Map([[LEASE, { ...presumedDead(...jids).leases.get(LEASE), wasDoubted: false }]]),
+});
+const unfinished = { kind: 'slow', endedAt: undefined, outcome: undefined };
+
 const twice = { runs: [run(10, 20), peersRun(70, 80)] };
 const limited = (at: number) => ({
   runs: [run(10, 90, { kind: 'limited' }), ...['b', 'c'].map((jid) => peersRun(at, 90, { kind: 'limited', jid }))],
@@ -78,6 +86,16 @@ describe('the checker', () => {
     ],
     ['a repeat with no fault', 'ran twice', twice],
     ['a repeat of a job that the dead process no longer had', 'ran twice', { ...twice, ...presumedDead('other') }],
+    ['a repeat of a job that was acknowledged before a TERM', 'ran twice', { ...twice, ...stopped() }],
+    [
+      'a repeat long after a failover',
+      'ran twice',
+      {
+        runs: [run(5000, 5001), peersRun(6000, 6001)],
+        failovers: [failover()],
+        faults: [{ ...fault('refused connections', 'network'), to: 9000 }],
+      },
+    ],
     ['a duplicate that no later run stands in for', 'duplicate swallowed', duplicate(10)],
     ['two jobs for one tick', 'tick enqueued twice', { runs: [tick('a', 5.1), tick('b', 5.2)] }],
     ['a tick with no job', 'tick missed', { runs: [run(1, 2)], span: { from: 4000, to: 16_000 } }],
@@ -85,7 +103,16 @@ describe('the checker', () => {
     ['the same before the lease was lost', 'cap passed', { ...limited(40), ...presumedDead() }],
     ['11 starts within a second', 'rate passed', rateLimited(99)],
     ['a run after the all-clear', 'ran in maintenance', maintenance(10)],
-    ['a lease lost with no fault', 'presumed dead for no reason', { ...presumedDead(), faults: [] }],
+    [
+      'an all-clear that a stopping process outlasts',
+      'ran in maintenance',
+      { ...maintenance(10), runs: [run(10, 0, { ...unfinished, organization: '7' })], ...stopped('a') },
+    ],
+    [
+      'a lease lost with no fault but the end of an earlier process',
+      'presumed dead for no reason',
+      { runs: [run(1, 2)], ...presumedDead(), faults: [fault('kill -9', 'process')] },
+    ],
     ['a start under a lost lease', 'started without a lease', { runs: [run(70, 80)], ...presumedDead() }],
     [
       'a reclaimed job that goes on',
@@ -94,6 +121,12 @@ describe('the checker', () => {
     ],
     ['a cookie at the end', 'left in Redis', { leftovers: ['pillion:duplicate:a'] }],
     ['a process that ended by itself', 'crashed', { runs: [run(1, 2)], processes: [{ pid: 1, exitedAt: 3 }] }],
+    ['a stop that failed', 'crashed', { runs: [run(1, 2)], processes: [{ ...processes[0], exitCode: 1 }] }],
+    [
+      'a start that failed on a full Redis',
+      'crashed',
+      { processes: [{ pid: 1, spawnedAt: 10, exitedAt: 20 }], faults: [fault('maxmemory', 'redis')] },
+    ],
   ])('reports %s', (_, violation, history) => {
     expect(Object.keys(findingsOf(history).violations)).toEqual([violation]);
   });
@@ -104,6 +137,11 @@ describe('the checker', () => {
     [
       'ran twice: failover',
       { ...twice, failovers: [failover({ replicatedUntil: 85, lostAt: 86, claims: new Set([`${LEASE} a`]) })] },
+    ],
+    ['ran twice: hit', { ...twice, ...stopped('a') }],
+    [
+      'cap passed: handedBack',
+      { runs: [run(10, 0, unfinished), peersRun(60, 70, { kind: 'slow', jid: 'b' })], ...stopped('a') },
     ],
     ['cap passed: presumedDead', { ...limited(60), ...presumedDead() }],
     ['ran in maintenance: presumedDead', { ...maintenance(10), ...presumedDead() }],

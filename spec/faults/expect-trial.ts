@@ -23,6 +23,7 @@ export async function expectPromisesKept(plan: Plan, report?: (summary: Summary)
 
   // The ledger reads these two from the runtime's insides. Without them, several checks would find nothing.
   expect(history.runs.find((run) => pidOf(run.lease) !== run.pid || !(run.slotAt > 0))).toBeUndefined();
+  expect(history.runs.some((run) => run.organization === history.maintenances[0].organization)).toBe(true);
   expect(findings.violations).toEqual({});
   expect(summary.enqueues.acknowledged).toBeGreaterThanOrEqual(plan.plainJobs);
   expect(summary.faults).toBeGreaterThanOrEqual(plan.faults);

@@ -1,14 +1,8 @@
 import { groupBy } from './checker/evidence';
-import type { Findings } from './checker/findings';
+import { type Findings, REASONS } from './checker/findings';
 import { type History, pidOf } from './checker/history';
 
 export type Summary = ReturnType<typeof summarize>;
-
-const REASONS = {
-  hit: 'claimed by a process that was hit',
-  presumedDead: 'already started on a process presumed dead',
-  failover: 'a write had not reached the promoted replica',
-};
 
 function tally<T>(items: T[], keyOf: (item: T) => string) {
   return Object.fromEntries([...groupBy(items, keyOf)].map(([key, group]) => [key, group.length]));
@@ -60,6 +54,8 @@ export function tableOf(summaries: Summary[]) {
     Faults: ({ faults }) => faults,
     'Processes presumed dead': ({ presumedDead }) => presumedDead,
     'Of those, came back': ({ cameBack }) => cameBack.processes,
+    'Their running jobs, aborted': ({ cameBack }) => cameBack.aborted,
+    'Their claimed jobs, never started by them': ({ cameBack }) => cameBack.notStarted,
     'Maintenances with an all-clear': ({ allClears }) => allClears,
     'Jobs in `dead`, planned to fail': ({ dead }) => dead.failing ?? 0,
     'Jobs in `dead`, others': ({ dead }) => sum({ ...dead, failing: 0 }),

@@ -58,7 +58,7 @@ function backlogOf(queue) {
 
 async function enqueueMixed(tick) {
   // No organization, or it would hold up maintenance.
-  void enqueue('slow', { args: [`${tick % 10}`], organizationId: null });
+  void enqueue('slow', { args: [`${tick % 20}`], organizationId: null });
   if ((await backlogOf('mixed')) > MAX_BACKLOG.mixed) return;
   void enqueue('not_idempotent');
   void enqueue('scheduled', { delay: random.between(1, 30) / 10 });

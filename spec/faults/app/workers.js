@@ -70,11 +70,12 @@ const failing = performing((job, failures) =>
   }),
 );
 
+const fileOf = (name) => `${process.env.LEDGER}/${process.pid}.${name}`;
+
 /** Whether the rig has given this process an order, which the job that asks then has to carry out. */
 function takesOrder(order) {
-  const file = `${process.env.LEDGER}/${process.pid}.${order}`;
-  if (!fs.existsSync(file)) return false;
-  fs.rmSync(file);
+  if (!fs.existsSync(fileOf(order))) return false;
+  fs.renameSync(fileOf(order), fileOf(`${order}.taken`));
   return true;
 }
 
@@ -92,16 +93,18 @@ async function linger(seconds, isCutShort = () => false) {
 
 // On order, it outlasts the liveness timeout and the shutdown timeout. It then ends while its second run holds the
 // cookie, and equal jobs keep coming: if the first run freed that cookie, one of them would overlap the second.
-const slow = performing((job, key) =>
-  record(job, { key }, async () => {
-    if (takesOrder('linger')) {
+const slow = performing(async (job, key) => {
+  const isOrdered = takesOrder('linger');
+  await record(job, { key }, async () => {
+    if (isOrdered) {
       await linger(60, () => job.isAborted);
       await linger(1.5);
     } else if (job.wasRecovered) {
       await linger(6);
     }
-  }),
-);
+  });
+  if (isOrdered) fs.rmSync(fileOf('linger.taken'), { force: true });
+});
 
 const cron = performing((job, key, firedAt) => recordInstant(job, { key, firedAt }), CronjobWorker);
 

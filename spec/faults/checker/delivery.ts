@@ -75,9 +75,7 @@ function someoneCouldFire(evidence: Evidence, due: { from: number; to: number })
   return processes.some(
     ({ pid, ending, exitedAt = Infinity }) =>
       Math.min(ending?.at ?? Infinity, exitedAt) > due.to &&
-      evidence
-        .disturbances(pid, due)
-        .every((fault) => fault.name === 'script flush' || (!fault.host && !overlap(fault, due))) &&
+      evidence.disturbances(pid, due).every((fault) => !fault.host && !overlap(fault, due)) &&
       runs.some((run) => run.pid === pid && run.startedAt < due.from),
   );
 }

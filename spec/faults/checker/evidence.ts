@@ -2,10 +2,15 @@ import type { Enqueue, Failover, History, ProcessRecord, Run, Span } from './his
 
 // A half-open connection outlasts its fault, until the process gives up on it and has made another.
 const AFTERMATH_MS = 7000;
-// How far an acknowledgement may trail the end of its job on a busy machine.
-const ACKNOWLEDGEMENT_MS = 1000;
+// How long a reply may take to be read, on a busy machine or at the end of a delay.
+const LATE_REPLY_MS = 2000;
+// The last two end one process, and leave the others of its host alone.
+const KEEP_NOBODY_FROM_REDIS = ['script flush', 'TERM', 'kill -9'];
+const DELAY_REPLIES = ['SIGSTOP', 'delayed connections'];
 
 export const overlap = (a: Span, b: Span) => a.from <= b.to && b.from <= a.to;
+
+const isUnfinished = (run: Run) => run.endedAt === undefined || run.wasAborted === true;
 
 export function groupBy<T>(items: T[], keyOf: (item: T) => string) {
   const groups = new Map<string, T[]>();
@@ -31,12 +36,17 @@ export class Evidence {
     return { from: run.startedAt, to: run.endedAt ?? endOfProcess ?? run.startedAt };
   }
 
-  /** The time from which the run's process may have been presumed dead, or may have handed the job back to exit. */
-  ownsJobUntil(run: Run) {
+  /** Why the run may no longer have owned its job at that time. */
+  lossOfJob(run: Run, by: number) {
     const lease = this.history.leases.get(run.lease);
-    const wasUnfinished = run.endedAt === undefined || run.wasAborted;
-    const mayHaveLostJob = lease?.goneBy !== undefined && (lease.wasDoubted || wasUnfinished);
-    return mayHaveLostJob ? lease.aliveAt : Infinity;
+    if (lease?.goneBy === undefined || lease.aliveAt > by) return undefined;
+    if (lease.wasDoubted) return 'presumedDead';
+    if (!isUnfinished(run)) return undefined;
+    if (this.#wasToldToStop(run.pid, lease.goneBy)) return 'handedBack';
+    // The promoted replica never had the lease, or the lost master alone reclaimed it.
+    const isNear = ({ replicatedUntil, promotedAt, lostAt }: Failover) =>
+      overlap({ from: replicatedUntil, to: Math.max(promotedAt, lostAt) }, { from: lease.aliveAt, to: lease.goneBy! });
+    return this.history.failovers.some(isNear) ? 'presumedDead' : undefined;
   }
 
   hasEnded(pid: number, by: number) {
@@ -48,6 +58,7 @@ export class Evidence {
     const host = this.#processes.get(pid)?.host;
     return this.history.faults.filter(
       (fault) =>
+        !KEEP_NOBODY_FROM_REDIS.includes(fault.name) &&
         (fault.part === 'redis' || (fault.host === host && fault.part !== 'clock')) &&
         overlap({ from: fault.from, to: fault.to + AFTERMATH_MS }, span),
     );
@@ -57,15 +68,8 @@ export class Evidence {
   wasClaimedWhenHit(run: Run) {
     const lease = this.history.leases.get(run.lease);
     if (lease?.goneBy !== undefined && lease.claims.has(`${run.lease} ${run.jid}`)) return true;
-    const { ending, exitedAt = Infinity } = this.#processes.get(run.pid) ?? {};
-    if (ending?.signal !== 'SIGTERM') return false;
-    if (run.endedAt === undefined || run.wasAborted) return true;
-    // A stopping process waits only so long to acknowledge what it has finished.
-    const spans = [
-      { from: run.endedAt, to: run.endedAt + ACKNOWLEDGEMENT_MS },
-      { from: ending.at, to: exitedAt },
-    ];
-    return spans.every((span) => this.disturbances(run.pid, span).some(({ name }) => name !== 'TERM'));
+    // A process that Redis did not hear from between the TERM and its last moment leaves no sign in its lease.
+    return isUnfinished(run) && this.#wasToldToStop(run.pid, lease?.goneBy ?? Infinity);
   }
 
   enqueueMayBeLost({ beganAt, endedAt }: Pick<Enqueue, 'beganAt' | 'endedAt'>) {
@@ -86,9 +90,15 @@ export class Evidence {
     );
   }
 
+  #wasToldToStop(pid: number, by: number) {
+    const { ending } = this.#processes.get(pid) ?? {};
+    return ending?.signal === 'SIGTERM' && ending.at <= by;
+  }
+
   /** A frozen process, or one behind a slow link, reads the old master's last reply long after it was sent. */
   #lastReplyFrom({ lostAt, promotedAt }: Failover, pid: number) {
-    const own = this.disturbances(pid, { from: lostAt, to: lostAt }).filter(({ host }) => host);
-    return Math.max(promotedAt, lostAt + ACKNOWLEDGEMENT_MS, ...own.map(({ to }) => to + ACKNOWLEDGEMENT_MS));
+    const soonAfter = { from: lostAt, to: lostAt + LATE_REPLY_MS };
+    const delays = this.disturbances(pid, soonAfter).filter(({ name }) => DELAY_REPLIES.includes(name));
+    return Math.max(promotedAt, soonAfter.to, ...delays.map(({ to }) => to + LATE_REPLY_MS));
   }
 }

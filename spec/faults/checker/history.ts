@@ -44,6 +44,8 @@ export interface ProcessRecord {
   spawnedAt: number;
   ending?: { signal: 'SIGTERM' | 'SIGKILL'; at: number };
   exitedAt?: number;
+  /** Null if a signal ended it. */
+  exitCode?: number | null;
 }
 
 /** If the lease was lost, that happened between `aliveAt` and `goneBy`. */
@@ -52,7 +54,7 @@ export interface LeaseRecord {
   goneBy?: number;
   /** When it was last seen alive. A lease that went while in doubt was reclaimed, and not given up. */
   wasDoubted: boolean;
-  /** What it had claimed while in doubt, each as the lease and the jid. */
+  /** What it had claimed while in doubt or stopping, each as the lease and the jid. */
   claims: Set<string>;
 }
 

@@ -19,9 +19,13 @@ export function checkCaps(evidence: Evidence, findings: Findings) {
     for (const run of runs) {
       running = [...running.filter((other) => evidence.spanOf(other).to > run.startedAt), run];
       if (running.length <= cap) continue;
-      const owners = running.filter((other) => evidence.ownsJobUntil(other) > run.startedAt);
-      const failover = owners.filter((other) => !evidence.startMayBeLost(other)).length <= cap;
-      findings.breach('cap passed', running, { presumedDead: owners.length <= cap, failover });
+      const losses = running.map((other) => evidence.lossOfJob(other, run.startedAt));
+      const owners = running.filter((_, index) => !losses[index]);
+      findings.breach('cap passed', running, {
+        presumedDead: losses.filter((loss) => loss !== 'presumedDead').length <= cap,
+        handedBack: owners.length <= cap,
+        failover: owners.filter((other) => !evidence.startMayBeLost(other)).length <= cap,
+      });
     }
   }
 }
@@ -43,7 +47,8 @@ export function checkMaintenance(evidence: Evidence, findings: Findings) {
   for (const run of evidence.history.runs) {
     for (const maintenance of maintenances.get(run.organization!) ?? []) {
       if (!overlap(evidence.spanOf(run), maintenance)) continue;
-      const presumedDead = run.startedAt < maintenance.from && evidence.ownsJobUntil(run) < maintenance.from;
+      const presumedDead =
+        run.startedAt < maintenance.from && evidence.lossOfJob(run, maintenance.from) === 'presumedDead';
       findings.breach('ran in maintenance', { run, maintenance }, { presumedDead });
     }
   }
@@ -56,7 +61,9 @@ export function checkLeases(evidence: Evidence, findings: Findings) {
   for (const [lease, { aliveAt, goneBy, wasDoubted }] of leases) {
     if (goneBy === undefined || !wasDoubted) continue;
     const pid = pidOf(lease);
-    const own = runsOfLease.get(lease) ?? [];
+    const own = runsOfLease.get(lease);
+    // A lease whose opening reply was lost is never used.
+    if (!own) continue;
     const causes = evidence.disturbances(pid, { from: aliveAt - LIVENESS_MS, to: goneBy }).filter(({ host }) => host);
     if (causes.length === 0 && !evidence.hasEnded(pid, goneBy))
       findings.violation('presumed dead for no reason', lease);
@@ -72,10 +79,15 @@ export function checkLeases(evidence: Evidence, findings: Findings) {
   }
 }
 
-export function checkEnd({ history: { leftovers, processes, runs } }: Evidence, findings: Findings) {
+export function checkEnd(evidence: Evidence, findings: Findings) {
+  const { leftovers, processes, runs } = evidence.history;
   for (const key of leftovers) findings.violation('left in Redis', key);
+  const workers = new Set(runs.map(({ pid }) => pid));
   for (const process of processes) {
-    // One that cannot reach Redis as it starts gives up, and has run nothing.
-    if (!process.ending && runs.some(({ pid }) => pid === process.pid)) findings.violation('crashed', process);
+    const { pid, ending, exitCode, spawnedAt, exitedAt = Infinity } = process;
+    if (ending?.signal === 'SIGKILL' || (ending && !exitCode)) continue;
+    // One that cannot reach Redis as it starts gives up. A full Redis can be reached.
+    const outages = evidence.disturbances(pid, { from: spawnedAt, to: exitedAt });
+    if (workers.has(pid) || outages.every(({ name }) => name === 'maxmemory')) findings.violation('crashed', process);
   }
 }

@@ -55,6 +55,7 @@ export const FAULTS: Record<string, Fault> = {
       await aim.host.order('linger');
       await aim.host.order('freeze');
       await presumedDeath(aim).finally(() => aim.host.current.child.kill('SIGCONT'));
+      await aim.host.outlastLingering();
     },
   },
   'half-open until presumed dead': {
@@ -67,6 +68,7 @@ export const FAULTS: Record<string, Fault> = {
         (proxy) => proxy.halfOpen(),
         () => presumedDeath(aim),
       );
+      await aim.host.outlastLingering();
     },
   },
   'half-open connections': { count: 2, part: 'network', inject: (aim) => disturbBriefly(aim, (to) => to.halfOpen()) },

@@ -52,6 +52,13 @@ export class WorkerHost {
     await eventually(isTaken, PATIENT);
   }
 
+  /** Resolves once the job that last took the order to linger has ended. */
+  async outlastLingering() {
+    const { child, record } = this.current;
+    const mark = path.join(this.env.LEDGER, `${child.pid}.linger.taken`);
+    await eventually(() => !fs.existsSync(mark) || record.exitedAt !== undefined, PATIENT);
+  }
+
   /** Starts the next process at once, as a rolling deploy does. */
   replace(signal: 'SIGTERM' | 'SIGKILL') {
     end(this.current, signal);
@@ -75,8 +82,8 @@ export class WorkerHost {
     const child = killOnExit(spawn(process.execPath, args, { cwd: APP, env, stdio: ['ignore', 'ignore', errors] }));
     fs.closeSync(errors);
     const record: ProcessRecord = { pid: child.pid, host: this.name, spawnedAt: now() };
-    const exited = once(child, 'exit').then(() => {
-      record.exitedAt = now();
+    const exited = once(child, 'exit').then(([exitCode]) => {
+      Object.assign(record, { exitedAt: now(), exitCode });
       // A process that cannot reach Redis as it starts gives up.
       if (this.current.child === child && !this.#isClosed) this.#spawn();
     });

@@ -36,13 +36,14 @@ export class LeaseWatch {
     const askedAt = now();
     const alive = new Set<string>();
     for (const lease of await probe.zrange('pillion:leases', '0', '-1')) {
-      const { identity, doubted, reclaimed } = await probe.hgetall(`pillion:lease:${lease}`);
+      const { identity, doubted, stopping, reclaimed } = await probe.hgetall(`pillion:lease:${lease}`);
       if (!identity || reclaimed) continue;
-      const claims = (doubted && this.leases.get(lease)?.claims) || new Set<string>();
+      const isHit = doubted || stopping;
+      const claims = (isHit && this.leases.get(lease)?.claims) || new Set<string>();
       this.leases.set(lease, { aliveAt: askedAt, wasDoubted: Boolean(doubted), claims });
       alive.add(lease);
-      // A lease is in doubt for 12 seconds before it is reclaimed.
-      if (doubted) for (const claim of await claimsOf(probe, lease)) claims.add(claim);
+      // A lease is in doubt for 12 seconds before it is reclaimed, and a stopping process waits 3 to acknowledge.
+      if (isHit) for (const claim of await claimsOf(probe, lease)) claims.add(claim);
     }
     for (const [lease, record] of this.leases) if (!alive.has(lease)) record.goneBy ??= now();
   }

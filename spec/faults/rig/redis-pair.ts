@@ -14,6 +14,8 @@ const DURABLE = ['--appendonly', 'yes', '--appendfsync', 'always', '--repl-diskl
 // Sentinel acts only when it is told to watch closely, so that every failover is one that the history knows of.
 const [NEVER_MS, CLOSELY_MS] = [3_600_000, 700];
 
+const field = (server: string[], name: string) => server[server.indexOf(name) + 1];
+
 /** The claims in a lease's in-flight record, each as the lease and the jid. */
 export async function claimsOf(client: Redis, lease: string) {
   const record = await client.hgetall(`pillion:inflight:${lease}`);
@@ -76,7 +78,7 @@ export class RedisPair {
   /** Has Sentinel promote the replica, while the old master goes on taking writes for `overlapMs`. */
   switchOver(overlapMs: number) {
     return this.#failOver(async (old, promotion) => {
-      await promotion(() => this.sentinel.client.call('SENTINEL', 'FAILOVER', MASTER_NAME));
+      await promotion(() => this.#orderFailover(old));
       await sleep(overlapMs);
       await old.client.replicaof('127.0.0.1', this.master.port);
       return now();
@@ -95,7 +97,7 @@ export class RedisPair {
     let promotedAt = 0;
     const lostAt = await depose(old, async (order) => {
       await eventually(async () => {
-        // Sentinel refuses while it is at work, and may give up on a busy machine.
+        // Sentinel may give up on a busy machine.
         await order?.().catch(() => {});
         const address = await this.sentinel.client.call('SENTINEL', 'get-master-addr-by-name', MASTER_NAME);
         return Number((address as string[])[1]) === next.port;
@@ -108,10 +110,16 @@ export class RedisPair {
     return { replicatedUntil, lostAt, promotedAt, claims: new Set(claims) };
   }
 
+  /** An order that came just after a failover had ended would undo it. */
+  async #orderFailover(old: Server) {
+    const master = (await this.sentinel.client.call('SENTINEL', 'MASTER', MASTER_NAME)) as string[];
+    if (field(master, 'port') !== `${old.port}` || field(master, 'flags').includes('failover_in_progress')) return;
+    await this.sentinel.client.call('SENTINEL', 'FAILOVER', MASTER_NAME);
+  }
+
   /** Sentinel learns of a restarted server in its own time. Waiting for that now keeps the outage short. */
   async #isReadyToPromote({ port }: Server) {
     const replicas = (await this.sentinel.client.call('SENTINEL', 'REPLICAS', MASTER_NAME)) as string[][];
-    const field = (replica: string[], name: string) => replica[replica.indexOf(name) + 1];
     return replicas.some(
       (each) =>
         field(each, 'port') === `${port}` &&

@@ -27,9 +27,9 @@ export interface Plan {
 // How long the load goes on after the last fault, to meet a process that has just come back.
 const AFTERMATH_MS = 3000;
 
-// Keys that hold a job or something of a job's, and those among Pillion's own that expire or are meant to stay.
-const OF_WORK = /^(queue:|schedule$|retry$|it-|pillion:)/;
-const LASTING = /^pillion:(receipt:|cron:|starts:|waits:|leases$|maintenance:(roll_calls$|answers:))/;
+// Keys that hold a job or something of a job's, and those among Pillion's own that may stay, if they are set to expire.
+const OF_WORK = /^(queue:|schedule$|retry$|it-|pillion:(?!leases$))/;
+const LASTING = /^pillion:(receipt:|cron:|starts:|waits:|maintenance:(roll_calls$|answers:))/;
 
 /** Runs the load through the faults, lets the workers finish, and gives all that happened. */
 export async function runTrial(plan: Plan): Promise<History> {
@@ -88,9 +88,10 @@ async function drain(client: Redis, hosts: WorkerHost[]) {
   const isDrained = async () => {
     const isOfLiveProcess = (key: string) =>
       key.startsWith('pillion:lease:') && hosts.some(({ current }) => key.includes(`:${current.child.pid}:`));
-    leftovers = (await client.keys('*')).filter(
-      (key) => OF_WORK.test(key) && !LASTING.test(key) && !isOfLiveProcess(key),
-    );
+    const isLeft = async (key: string) => !LASTING.test(key) || (await client.pttl(key)) === -1;
+    const keys = (await client.keys('*')).filter((key) => OF_WORK.test(key) && !isOfLiveProcess(key));
+    const verdicts = await Promise.all(keys.map(isLeft));
+    leftovers = keys.filter((_, index) => verdicts[index]);
     return leftovers.length === 0;
   };
   await eventually(isDrained, PATIENT).catch(() => {});
