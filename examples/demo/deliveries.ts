@@ -1,7 +1,5 @@
 // The application's own data: a table of the messages that its jobs have delivered.
-import { Pool } from 'pg';
-
-const database = new Pool({ connectionString: process.env.DATABASE_URL, allowExitOnIdle: true });
+import { database } from './database';
 
 export async function createDeliveries() {
   await database.query(
