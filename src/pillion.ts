@@ -36,23 +36,32 @@ const ENQUEUE_SILENCE_MS = 2000;
 
 /** One Redis, with its settings, middleware and handlers. Instances share nothing. */
 export class Pillion {
+  /** The middleware around each enqueue. */
   readonly clientMiddleware = new Chain<OutgoingJob, ClientMiddleware>(() => defaultClientMiddleware(this));
+  /** The middleware around each job's `perform`. */
   readonly serverMiddleware = new Chain<Job, ServerMiddleware>(() => defaultServerMiddleware(this), runInScopeOf);
+  /** What `on`, `onError` and `onDeath` have added. */
   readonly handlers = new Handlers();
+  /** Its `registry` is for prom-client. */
   readonly metrics: Metrics = new Metrics(
     (error) => void this.reportError(error),
     () => [this.clientMiddleware.entries, this.serverMiddleware.entries],
   );
   /** For commands other than enqueues. */
   readonly redis = new Connection(() => this.redisAddress);
+  /** The PostgreSQL servers of the `database` option. */
   readonly database = new Database(() => this.settings.current.database);
   /** The states of organizations, and the gate in front of them. */
   readonly organizations: Organizations;
   /** Takes organizations into and out of maintenance. */
   readonly maintenance = new Maintenance(this);
+  /** Says which queue a worker's jobs go to. */
   readonly router: Router;
+  /** Subscribes workers to events, and publishes events to them. */
   readonly eventStore: EventStore = new EventStore(this);
+  /** Cancels iterable jobs, and reads their progress. */
   readonly longJobs = new LongJobs(this.redis);
+  /** What the enqueue methods call. */
   readonly client: Client;
   private readonly producerConnection = new Connection(() => this.redisAddress, { silenceMs: ENQUEUE_SILENCE_MS });
   private readonly producer = new Producer(this.producerConnection);
@@ -81,10 +90,12 @@ export class Pillion {
     });
   }
 
+  /** The `logger` option, or else Pillion's own. */
   get logger(): Logger {
     return this.logging.logger;
   }
 
+  /** Where its Redis is, with any password. */
   get redisAddress(): RedisAddress {
     return resolveAddress(this.settings.current.redis);
   }
@@ -125,6 +136,7 @@ export class Pillion {
     await this.callErrorHandlers(error, { job, attempt: job?.attempt, willRetry: false });
   }
 
+  /** Awaits each error handler. One that fails is logged. */
   callErrorHandlers(error: unknown, details: ErrorDetails): Promise<void> {
     return callEach(this.handlers.error, [error, details], (failure) => {
       this.logger.error(errorFields(failure), 'An error handler failed');

@@ -19,6 +19,7 @@ export interface CapsuleOptions {
 
 export const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'] as const;
 
+/** What `configure` and `new Pillion` take. */
 export interface Options {
   /** A URL, or the connection's details. Default: `REDIS_URL`, else port 6379 on this machine. */
   redis?: string | RedisSettings;
@@ -28,10 +29,11 @@ export interface Options {
   maxArgumentBytes?: number;
   /** Turns maintenance mode on. `true` reads the table `organizations(id, state)` from `database`. */
   organizations?: boolean | OrganizationOptions;
+  /** Default: `PILLION_LOG_LEVEL`, else `info`. */
   logLevel?: (typeof LOG_LEVELS)[number];
   /** A pino logger to write to, in place of Pillion's own. It keeps its own level. */
   logger?: Logger;
-  /** Whether each job's start and success are logged. Failures always are. */
+  /** Whether each job's end is logged, and at `debug` its start. Failures always are. */
   logJobs?: boolean;
   /** Builds the worker for a job, for dependency injection. Default: a new instance for each job. */
   instantiate?: (workerClass: WorkerClass) => Performer | Promise<Performer>;
@@ -52,8 +54,11 @@ export interface Options {
   capsules?: Record<string, CapsuleOptions>;
   /** Seconds that running jobs get to finish at shutdown. */
   timeout?: number;
+  /** The process's name in dashboards. Default: the working directory's. */
   tag?: string;
+  /** Shown beside the process in dashboards. */
   labels?: readonly string[];
+  /** Default: the first of `APP_ENV`, `NODE_ENV`, `RAILS_ENV` and `RACK_ENV`, else `development`. */
   environment?: string;
   /** Serve a queue even though a live Ruby process serves it too. */
   shareQueue?: boolean;
@@ -67,7 +72,9 @@ export interface Options {
   cronCatchUp?: number;
   /** The number of retries that `retry: true` means. */
   maxRetries?: number;
+  /** How many jobs `dead` keeps. */
   deadMaxJobs?: number;
+  /** For how long `dead` keeps a job. */
   deadTimeoutInSeconds?: number;
   /** Seconds without contact after which this process is presumed dead, and its jobs are run by others. */
   livenessTimeout?: number;

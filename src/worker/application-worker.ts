@@ -18,6 +18,7 @@ export abstract class ApplicationWorker {
   /** Options that a base class gives its workers. The nearer class wins, and `@worker` wins over all. */
   static readonly workerDefaults: WorkerDefaults = {};
 
+  /** Does the job. If it throws or rejects, the job has failed. Its parameters type the enqueue methods. */
   abstract perform(...args: never[]): unknown;
 
   /** The running job. Like the members below it comes from the async context, so it is right on a shared instance. */
@@ -27,6 +28,7 @@ export abstract class ApplicationWorker {
     throw new PillionError('jid, logger, signal and job can be read only while a job is running. Enqueue the job.');
   }
 
+  /** The job's id, which its retries keep. */
   get jid(): string {
     return this.job.jid;
   }
@@ -36,7 +38,7 @@ export abstract class ApplicationWorker {
     return this.job.logger;
   }
 
-  /** Aborted when the job should stop early. It will then run again. */
+  /** Aborted when the job's timeout or the shutdown timeout passes, or another process takes the job over. */
   get signal(): AbortSignal {
     return this.job.signal;
   }
@@ -52,10 +54,12 @@ export abstract class ApplicationWorker {
     return this.job.owner.database.primary.pool;
   }
 
+  /** Enqueues a job to run now. */
   static performAsync<W extends Performer>(this: WorkerClass<W>, ...args: Args<W>): Promise<string | null> {
     return enqueuerFor(this).performAsync(...args);
   }
 
+  /** Enqueues a job to run after this many seconds. */
   static performIn<W extends Performer>(
     this: WorkerClass<W>,
     seconds: number,
@@ -64,10 +68,12 @@ export abstract class ApplicationWorker {
     return enqueuerFor(this).performIn(seconds, ...args);
   }
 
+  /** Enqueues a job to run at this time, or now if that has passed. */
   static performAt<W extends Performer>(this: WorkerClass<W>, time: Date, ...args: Args<W>): Promise<string | null> {
     return enqueuerFor(this).performAt(time, ...args);
   }
 
+  /** Enqueues a job for each list of arguments. If any list is refused, none is enqueued. */
   static performBulk<W extends Performer>(
     this: WorkerClass<W>,
     argsOfEach: readonly Args<W>[],

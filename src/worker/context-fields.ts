@@ -9,6 +9,7 @@ export const FEATURE_CATEGORY = 'meta.feature_category';
 export const META_PREFIX = 'meta.';
 
 export type ContextValue = string | number | bigint | boolean;
+/** `7`, `7n` and `'7'` are one organization. */
 export type OrganizationId = number | bigint | string;
 
 /** A context under the names that payloads and logs use. */

@@ -17,6 +17,7 @@ export interface Performer {
   perform(...args: never[]): unknown;
 }
 
+/** A class with a `perform` method. Its constructor may take what `instantiate` gives it. */
 export type WorkerClass<Instance extends Performer = Performer> = new (...dependencies: never[]) => Instance;
 
 /** All that is known of one job class, whether it runs here or elsewhere. */

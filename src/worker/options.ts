@@ -13,11 +13,13 @@ import * as is from '../settings/rules';
 
 /** What may differ from one enqueue to the next. All but `queue` travel in the payload, under Sidekiq's names. */
 export interface JobOptions {
+  /** Default: `pillion`, and `default` for a `remoteWorker`. */
   queue?: string;
-  /** How many times to retry. `true` means 25. With `0` a failed job goes to `dead`; with `false` it is dropped. */
+  /** How many times to retry. `true` means `maxRetries`. With `0` a failed job goes to `dead`; with `false` it is dropped. */
   retry?: boolean | number;
   /** Retry for this many seconds from the first failure, however many times that is. */
   retryFor?: number;
+  /** The queue for retries. Default: the one that the job failed in. */
   retryQueue?: string;
   /** Whether a job that is out of retries is kept in `dead`. */
   dead?: boolean;
@@ -38,12 +40,15 @@ export type OrganizationOf = (job: Readonly<Payload>) => unknown;
 
 /** What local and remote workers can both declare. */
 export interface SharedOptions extends JobOptions {
+  /** The part of the product that owns the worker. */
   featureCategory?: string;
+  /** Sets the target for the wait: 10 seconds, 5 minutes, an hour, or none. */
   urgency?: Urgency;
   /** Whether running a job twice is harmless. A job that is not is acknowledged before its slot is used again. */
   idempotent?: boolean;
   /** The positions, from 0, of the arguments that may appear in logs. */
   loggableArguments?: readonly number[];
+  /** Derives the organization of a job that names none. */
   organizationOf?: OrganizationOf;
   /** What limits the worker's jobs. Routing rules can give such workers processes of their own. */
   workerResources?: (typeof WORKER_RESOURCES)[number];
@@ -66,6 +71,7 @@ export interface SharedOptions extends JobOptions {
 /** Seconds until the next attempt; `discard` to drop the job; `kill` to send it to `dead`; nothing for the default. */
 export type RetryDecision = number | 'discard' | 'kill' | null | undefined | void;
 
+/** What `@worker` takes. */
 export interface WorkerOptions extends SharedOptions {
   /** The class name on the wire. It is spelled out because minifiers rename classes. */
   name: string;
@@ -88,8 +94,10 @@ export interface WorkerOptions extends SharedOptions {
   cron?: string;
 }
 
+/** What a base class gives its workers in `static workerDefaults`. */
 export type WorkerDefaults = Readonly<Partial<Omit<WorkerOptions, 'name'>>>;
 
+/** What `remoteWorker` takes. */
 export interface RemoteWorkerOptions extends SharedOptions {
   /** What runs the job. Default: `ruby`. */
   runtime?: 'ruby' | 'pillion';
