@@ -1,6 +1,6 @@
 import { ApplicationEvent, event, SubscriberWorker, worker, type WorkerOptions } from 'pillion';
 
-export const SCHEMA = {
+const SCHEMA = {
   type: 'object',
   required: ['project_id'],
   properties: { project_id: { type: 'integer' }, at: { type: 'string', format: 'date-time' } },

@@ -184,7 +184,7 @@ describe('the registry', () => {
     await redis.client.zadd('dead', Date.now() / 1000, '{}');
     const instances = [setUp().pillion, setUp().pillion];
     await Promise.all(instances.map((pillion) => pillion.start()));
-    const snapshots = await Promise.all(instances.map((pillion) => pillion.metrics.collect()));
+    const snapshots = await Promise.all(instances.map((pillion) => pillion.metrics.registry.getMetricsAsJSON()));
     const text = await AggregatorRegistry.aggregate(JSON.parse(JSON.stringify(snapshots))).metrics();
     expect([sumOf(text, 'sidekiq_concurrency'), sumOf(text, 'pillion_set_size')]).toEqual([10, 1]);
   });

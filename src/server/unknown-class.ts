@@ -10,7 +10,7 @@ const GIVE_UP_DAYS = 21;
 const MIN_DELAY_SECONDS = 5;
 const MAX_DELAY_SECONDS = 3600;
 
-export class UnknownWorkerError extends PillionError {
+class UnknownWorkerError extends PillionError {
   override name = 'UnknownWorkerError';
 }
 

@@ -9,7 +9,7 @@ const NEED_A_SERVER = ['DuplicateJobs', 'ConcurrencyLimit', 'RateLimit', 'DataCo
 const restorers = new WeakMap<Pillion, () => void>();
 const borrowers = new WeakMap<Simulation, number>();
 
-export function simulationOf(pillion: Pillion): Simulation | undefined {
+function simulationOf(pillion: Pillion): Simulation | undefined {
   const { outbox } = pillion.client;
   return outbox instanceof Simulation ? outbox : undefined;
 }

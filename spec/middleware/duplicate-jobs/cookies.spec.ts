@@ -1,8 +1,8 @@
-import { withContext } from 'pillion';
+import { Step, withContext } from 'pillion';
 import cookiesLua from '../../../src/middleware/duplicate-jobs/cookies.lua';
 import { renewRunning } from '../../../src/middleware/duplicate-jobs/renewal';
 import { Admin } from 'pillion/admin';
-import { addTo, holdKeys } from '../../../src/middleware/holds/hold';
+import { holdKeys } from '../../../src/middleware/holds/hold';
 import holdsLua from '../../../src/middleware/holds/holds.lua';
 import { Script } from '../../../src/redis/script';
 import { createGate, createInstance, defineWorker, eventually, useRedis } from '../../support';
@@ -171,7 +171,7 @@ describe.each(['maintenance', 'rate_limit'] as const)('a job in a %s hold', (kin
     // Without the features that would release it.
     const { serverMiddleware } = parts.pillion;
     for (const name of serverMiddleware.names) if (name !== 'DuplicateJobs') serverMiddleware.remove(name);
-    serverMiddleware.prepend((job) => job.hold(addTo(hold), 'held'));
+    serverMiddleware.prepend((job) => job.hold(new Step(holdsLua, 'add', [hold.kind, hold.name]), 'held'));
     await parts.jobs.performAsync(1);
     const server = await parts.pillion.start();
     await parts.ended('held');

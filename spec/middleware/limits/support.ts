@@ -58,7 +58,8 @@ export function limitHelpers(redis) {
       eventually(async () => expect((await listHolds(pillion)).reduce((sum, { size }) => sum + size, 0)).toBe(count)),
     expectNoKeys: () => eventually(async () => expect(await keys()).toEqual([])),
     async metric(pillion, name) {
-      return (await pillion.metrics.collect()).find((each) => each.name === name).values.map(({ value }) => value);
+      const { values } = await pillion.metrics.registry.getSingleMetric(name).get();
+      return values.map(({ value }) => value);
     },
   };
 }

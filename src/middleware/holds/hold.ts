@@ -1,6 +1,3 @@
-import { Step } from '../../redis/step';
-import holdsLua from './holds.lua';
-
 export const HOLD_KINDS = ['concurrency_limit', 'rate_limit', 'maintenance'] as const;
 export type HoldKind = (typeof HOLD_KINDS)[number];
 
@@ -19,11 +16,6 @@ export const holdKeys = {
 /** A maintenance buffer is a list of plain payloads, so that Ruby can add to it. Other holds are sorted sets. */
 export function isList({ kind }: Pick<Hold, 'kind'>): boolean {
   return kind === 'maintenance';
-}
-
-/** The step for `job.hold` that puts the job last. From a list it returns to the queue that its payload names. */
-export function addTo({ kind, name }: Hold): Step {
-  return new Step(holdsLua, 'add', [kind, name]);
 }
 
 /** `<worker>`, or `<worker>/<key>` for a limit per key. The first slash always ends the worker's name. */

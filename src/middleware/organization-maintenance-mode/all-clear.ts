@@ -42,7 +42,7 @@ export interface AllClear {
 }
 
 /** A wait that ended with no all-clear. `processes` are those that stood in the way. */
-export class NoAllClearError extends PillionError {
+class NoAllClearError extends PillionError {
   override name = 'NoAllClearError';
 
   constructor(

@@ -58,7 +58,7 @@ export async function readStatuses(pillion: Pillion, ids: readonly string[]): Pr
 }
 
 /** The part of the status that needs no Postgres. */
-export async function readBuffer({ redis }: Pillion, id: string): Promise<BufferStatus> {
+async function readBuffer({ redis }: Pillion, id: string): Promise<BufferStatus> {
   const [buffer, dropped] = [holdKeys.jobs(bufferOf(id)), maintenanceKeys.dropped(id)];
   const [buffered, first, resumed, droppedJobs, droppedMs] = (await redis.run((client) =>
     replies(

@@ -1,13 +1,13 @@
 import type { Registry } from 'prom-client';
 import { PillionError, show } from '../../errors';
 import type { WorkerDefinition } from '../../worker/definition';
-import { type Declaration, Family, type Metric, type Snapshot } from './family';
+import { type Declaration, Family, type Metric } from './family';
 import { Gauge, type GaugeDeclaration } from './gauge';
 import { JobLabeller, type JobLabels, type LabelledJob } from './job-labels';
 import { CounterSeries, HistogramSeries } from './series';
 
 export type Counter<Label extends string> = Family<Label, CounterSeries>;
-export type Histogram<Label extends string> = Family<Label, HistogramSeries>;
+type Histogram<Label extends string> = Family<Label, HistogramSeries>;
 
 /**
  * The metrics of one instance. They are plain numbers, which prom-client sees only when it is scraped:
@@ -43,6 +43,7 @@ export class Metrics {
     return counter ?? this.declare(declaration, new Family(declaration, 'counter', () => new CounterSeries()));
   }
 
+  /** Like `counter`. `buckets` are the upper bounds. */
   histogram<const Label extends string>(
     declaration: Declaration<Label> & { buckets: readonly number[] },
   ): Histogram<Label> {
@@ -60,12 +61,6 @@ export class Metrics {
   /** Caches what `create` makes, such as a few series, for each worker and queue. Foreign names are bounded. */
   perJob<T>(create: (labels: JobLabels, worker: WorkerDefinition) => T): (job: LabelledJob) => T {
     return this.labeller.cache(create);
-  }
-
-  /** Every metric as plain data, which can be sent to another process. */
-  collect(): Promise<Snapshot[]> {
-    this.loadFeatures();
-    return Promise.all([...this.declared.values()].map(async (metric) => metric.snapshot()));
   }
 
   private declare<M extends Metric>({ name, labels }: Declaration<string>, metric: M): M {
