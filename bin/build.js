@@ -11,7 +11,7 @@ const dist = path.join(root, 'dist');
 function inlineLua(file) {
   const name = file.replaceAll(path.sep, '/').replace(/\.lua$/, '');
   const source = fs.readFileSync(path.join(src, file), 'utf8');
-  const requires = [...source.matchAll(/^local \w+ = require\('(.+)'\)/gm)].map(([, required]) => {
+  const requires = [...source.matchAll(/require\('([^']+)'\)/g)].map(([, required]) => {
     const relative = path.posix.relative(path.posix.dirname(name), required);
     return `require('./${relative}.lua.js')`;
   });
