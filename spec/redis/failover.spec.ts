@@ -55,6 +55,7 @@ it('loads its scripts again when they are flushed under load', async () => {
     // Four batches, which are in flight together.
     await Worker.via(pillion).performBulk(numbers.slice(at, at + 1000).map((n) => [n]));
   }
-  await eventually(() => expect(ran.toSorted((a, b) => a - b)).toEqual(numbers));
+  await eventually(() => ran.length >= numbers.length);
+  expect(ran.toSorted((a, b) => a - b)).toEqual(numbers);
   expect(pillion.logs.filter(({ severity }) => severity === 'ERROR')).toEqual([]);
 });
