@@ -3,7 +3,7 @@
 -- The function is called as fn(job, arguments...). `job.queue` is the job's queue and `job.payload()` its JSON; on a
 -- server, `job.lease` names the process's lease, `job.claim` this claim of the job and `job.claimed_in` the key that
 -- records it. At an acknowledgement, `job.is_stored` tells whether the job goes somewhere, and `job.held_in` is the
--- key of the hold that has taken it.
+-- key of the hold that has taken it. `job` describes the next job once this one's steps and commits have run.
 --
 -- At a push or an admission it returns nil to agree, or a table with any of:
 --   stop    true to refuse the job
@@ -39,10 +39,14 @@ function steps.end_batch()
   later = {}
 end
 
+-- One table for all jobs: growing a new one costs as much as a command.
+local commits = {}
+
 local function decide(job, list)
-  local verdict, commits = nil, {}
-  for position, step in ipairs(list) do
-    local answer = call(job, step)
+  local verdict = nil
+  for position = 1, #list do
+    local answer = call(job, list[position])
+    commits[position] = answer and answer.commit or false
     if answer then
       if answer.result then
         verdict = verdict or { results = {} }
@@ -53,10 +57,11 @@ local function decide(job, list)
         verdict.stop = true
         return verdict
       end
-      commits[#commits + 1] = answer.commit
     end
   end
-  for _, commit in ipairs(commits) do commit() end
+  for position = 1, #list do
+    if commits[position] then commits[position]() end
+  end
   return verdict
 end
 

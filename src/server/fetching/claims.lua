@@ -8,9 +8,17 @@ function claims.key(lease)
   return 'pillion:inflight:' .. lease
 end
 
-local function job_of(lease, claim, payload)
-  local queue = claim:match('^%d+:%d+:(.*)$')
-  return { lease = lease, claim = claim, claimed_in = claims.key(lease), queue = queue, payload = payload }
+-- Gives the `job` that steps see. They run one after another, so one table serves a whole batch.
+local function job_viewer(lease)
+  local job, payload = { lease = lease, claimed_in = claims.key(lease) }, nil
+  function job.payload()
+    payload = payload or redis.call('HGET', job.claimed_in, job.claim)
+    return payload
+  end
+  return function(claim, replacement)
+    job.claim, job.queue, job.held_in, payload = claim, claim:match('^%d+:%d+:(.*)$'), nil, replacement
+    return job
+  end
 end
 
 -- Ends claims whose jobs need nothing more.
@@ -18,21 +26,22 @@ function claims.forget(lease, ids)
   if #ids > 0 then redis.call('HDEL', claims.key(lease), unpack(ids)) end
 end
 
-local function acknowledge(lease, ack, undo, on_problem)
-  local payload = ack.payload
-  local job = job_of(lease, ack.claim, function()
-    payload = payload or redis.call('HGET', claims.key(lease), ack.claim)
-    return payload
-  end)
+local function attempt_each(job, list, position, problems)
+  for index = 1, #list do
+    local failure = steps.attempt(job, list[index])
+    if failure then problems[#problems + 1] = { position = position, error = failure } end
+  end
+end
+
+local function acknowledge(job, ack, undo, position, problems)
   job.is_stored = ack.move ~= nil
   local failure = ack.move and steps.attempt(job, ack.move)
-  if failure then return on_problem(failure, true) end
-  for _, list in ipairs({ ack.steps or {}, undo and cjson.decode(undo) or {} }) do
-    for _, step in ipairs(list) do
-      failure = steps.attempt(job, step)
-      if failure then on_problem(failure) end
-    end
+  if failure then
+    problems[#problems + 1] = { position = position, error = failure, kept = true }
+    return false
   end
+  if ack.steps then attempt_each(job, ack.steps, position, problems) end
+  if undo then attempt_each(job, cjson.decode(undo), position, problems) end
   return true
 end
 
@@ -43,13 +52,10 @@ function claims.acknowledge(lease, acknowledgements)
   if #acknowledgements == 0 then return {} end
   local key, problems, undo_fields, ended, to_forget = claims.key(lease), {}, {}, {}, {}
   for position, ack in ipairs(acknowledgements) do undo_fields[position] = '+' .. ack.claim end
-  local undos = redis.call('HMGET', key, unpack(undo_fields))
+  local undos, view = redis.call('HMGET', key, unpack(undo_fields)), job_viewer(lease)
   for position, ack in ipairs(acknowledgements) do
-    local function on_problem(failure, kept)
-      problems[#problems + 1] = { position = position, error = failure, kept = kept }
-    end
     local is_open = not ended[ack.claim] and (undos[position] or redis.call('HEXISTS', key, ack.claim) == 1)
-    if is_open and acknowledge(lease, ack, undos[position], on_problem) then
+    if is_open and acknowledge(view(ack.claim, ack.payload), ack, undos[position], position, problems) then
       ended[ack.claim] = true
       -- A stored job leaves at once, so that nothing can fail while it is in two places. The others leave together.
       if ack.move then
@@ -67,7 +73,8 @@ end
 -- Runs admission steps. An admission is { claim, steps, undo }, with `undo` as JSON text.
 -- Returns verdicts by position, where "gone" stands for a claim that has ended.
 function claims.admit(lease, admissions)
-  local key, verdicts, is_open, undos = claims.key(lease), {}, {}, {}
+  if #admissions == 0 then return {} end
+  local key, verdicts, is_open, undos, view = claims.key(lease), {}, {}, {}, job_viewer(lease)
   for position, admission in ipairs(admissions) do
     is_open[position] = redis.call('HEXISTS', key, admission.claim) == 1
     if is_open[position] and admission.undo then
@@ -76,10 +83,8 @@ function claims.admit(lease, admissions)
   end
   if #undos > 0 then redis.call('HSET', key, unpack(undos)) end
   for position, admission in ipairs(admissions) do
-    local claim, verdict = admission.claim, 'gone'
-    if is_open[position] then
-      verdict = steps.decide(job_of(lease, claim, function() return redis.call('HGET', key, claim) end), admission.steps)
-    end
+    local verdict = 'gone'
+    if is_open[position] then verdict = steps.decide(view(admission.claim), admission.steps) end
     if verdict then verdicts[tostring(position)] = verdict end
   end
   steps.end_batch()
