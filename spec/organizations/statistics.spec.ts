@@ -37,7 +37,7 @@ test('while nothing is in maintenance, Postgres sees one query per process per 3
   const loadedBy = performance.now() / 1000;
   for (const rounds of [1, 2]) {
     await runJobsUntil(loadedBy + rounds * 30 + 10);
-    const query = expect.stringContaining('WHERE "state" IN ($1, $2)');
+    const query = expect.stringContaining('WHERE "state" IN (');
     expect(await statements()).toEqual([{ query, calls: rounds * instances.length }]);
   }
 });

@@ -6,7 +6,7 @@ import { eventually } from '../support';
 import { defineWorker } from '../support/instance';
 import { useOrganizations } from '../support/organizations';
 
-const { postgres, instance, project, buffered } = useOrganizations();
+const { redis, postgres, instance, project, buffered } = useOrganizations();
 
 const UUID = '0b9f6c1e-8d3a-4f6b-9c2d-5e7a1b3c4d5f';
 const states = { active: 'live', maintenanceInitialization: 'draining', maintenance: "it's frozen" };
@@ -62,6 +62,22 @@ test.each([
 ])('options that do not fit the table are named: %j', async (organizations, remedy) => {
   await expect(instance({ organizations }).maintenance.start(7)).rejects.toThrow(remedy);
 });
+
+test.each([
+  ['id uuid, state int', UUID, 6, 'Check organizations.idType'],
+  ['id bigint, state text', 7, 'maintenance', 'organizations.states'],
+])(
+  'the default options on a table of (%s) let no job of an organization through',
+  async (columns, id, state, remedy) => {
+    await postgres.client.query(`CREATE TABLE tenants (${columns}); INSERT INTO tenants VALUES ('${id}', '${state}')`);
+    const pillion = instance({ organizations: { table: 'tenants' } });
+    await pillion.enqueue(id, 'held');
+    await pillion.start();
+    await eventually(async () => pillion.ran.length + (await redis.client.zcard('schedule')) > 0);
+    expect(pillion.ran).toEqual([]);
+    await eventually(() => expect(pillion.errors[0]?.message).toContain(remedy));
+  },
+);
 
 test.each([
   [{ idType: 'int' }, "organizations.idType must be one of 'bigint', 'uuid', 'text', not 'int'"],

@@ -44,6 +44,10 @@ export const DEFAULT_LAYOUT: TableLayout = {
   states: { active: 4, maintenanceInitialization: 5, maintenance: 6 },
 };
 
+export function hasIntegerStates({ states }: TableLayout): boolean {
+  return Object.values(states).every(Number.isInteger);
+}
+
 const stateValue = is.required(
   is.rule('a whole number or a non-empty string', (value) => Number.isSafeInteger(value) || is.text.accepts(value)),
 );

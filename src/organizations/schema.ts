@@ -1,6 +1,6 @@
 import { escapeIdentifier, escapeLiteral } from 'pg';
 import type { PostgresServer } from '../database/postgres-server';
-import type { StateValue, TableLayout } from './options';
+import { hasIntegerStates, type StateValue, type TableLayout } from './options';
 import { CHANNEL, sqlNames } from './sql-names';
 
 const ID_COLUMNS = {
@@ -14,7 +14,7 @@ const NOTIFY = 'pillion_notify_organizations';
 /** Statements that create the table and the index which the gate's query uses. They can be run again. */
 export function tableSql(layout: TableLayout): string {
   const { table, id, state } = sqlNames(layout);
-  const stateType = Object.values(layout.states).every(Number.isInteger) ? 'integer' : 'text';
+  const stateType = hasIntegerStates(layout) ? 'integer' : 'text';
   const index = escapeIdentifier(`index_${layout.table.split('.').at(-1)}_on_${layout.stateColumn}`);
   return `CREATE TABLE IF NOT EXISTS ${table} (
   ${id} ${ID_COLUMNS[layout.idType]} PRIMARY KEY,

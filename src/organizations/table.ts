@@ -1,7 +1,7 @@
 import type { Database } from '../database/database';
 import { DatabaseError } from '../database/postgres-server';
 import { SPELLINGS } from './ids';
-import type { StateValue, TableLayout } from './options';
+import { hasIntegerStates, type StateValue, type TableLayout } from './options';
 import type { KnownState, OrganizationRow, OrganizationSource, OrganizationState } from './source';
 import { CHANNEL, sqlNames } from './sql-names';
 
@@ -9,7 +9,7 @@ const UNDEFINED_COLUMN = '42703';
 const REMEDIES: Record<string, string | undefined> = {
   '42P01': 'Create it with "pillion org setup", or name yours in organizations.table',
   [UNDEFINED_COLUMN]: 'Check organizations.idColumn and organizations.stateColumn',
-  '42883': 'Check organizations.idType',
+  '42883': "Check organizations.idType and organizations.states against the columns' types",
   '22P02': 'Check organizations.states',
 };
 
@@ -38,10 +38,13 @@ export class OrganizationTable implements OrganizationSource {
 
   async idsInMaintenance(): Promise<string[]> {
     const { table, id, state } = this.names;
-    const rows = await this.query<{ id: string }>(`SELECT ${id}::text AS id FROM ${table} WHERE ${state} IN ($1, $2)`, [
-      this.values.maintenance_initialization,
-      this.values.maintenance,
-    ]);
+    // The casts make a column of another type fail the query. It would otherwise match no job, and enforce nothing.
+    const cast = hasIntegerStates(this.layout) ? '::bigint' : '';
+    const rows = await this.query<{ id: string }>(
+      `SELECT ${id}::text AS id FROM ${table}
+       WHERE ${state} IN ($1${cast}, $2${cast}) AND ${id} IS DISTINCT FROM NULL::${this.layout.idType}`,
+      [this.values.maintenance_initialization, this.values.maintenance],
+    );
     return rows.map((row) => row.id);
   }
 
