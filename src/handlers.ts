@@ -1,5 +1,6 @@
 import type { Job } from './server/job';
 
+/** What error and death handlers are told besides the error. */
 export interface ErrorDetails {
   /** Absent for an error that is no job's, such as a failure of the scheduler. */
   job?: Job;
@@ -8,7 +9,9 @@ export interface ErrorDetails {
   willRetry: boolean;
 }
 
+/** Awaited for each failed attempt of a job, and for the runtime's own errors. */
 export type ErrorHandler = (error: unknown, details: ErrorDetails) => unknown;
+/** Awaited when a job has failed for the last time, whether or not it is kept. */
 export type DeathHandler = (error: unknown, details: Required<ErrorDetails>) => unknown;
 export type LifecycleEvent = 'startup' | 'quiet' | 'shutdown';
 

@@ -18,6 +18,7 @@ import { listWorkers, type WorkerSummary } from './workers';
 const DAY_MS = 86_400_000;
 const MAX_DAYS = 5 * 365;
 
+/** Totals over the whole Redis, Ruby's jobs included. */
 export interface Stats {
   /** Since the beginning. It includes the failed. */
   processed: number;
@@ -34,6 +35,7 @@ export interface Stats {
   latency: number;
 }
 
+/** The jobs that ended in one stretch of the history. */
 export interface Period {
   /** Its start, in epoch milliseconds. */
   at: number;

@@ -1,6 +1,7 @@
 import { type CronListing, listCronEntries, runCronEntry, setCronStatus } from '../cron/operations';
 import type { Pillion } from '../pillion';
 
+/** Lists, runs, enables and disables cron entries. */
 export class Cron {
   constructor(private readonly pillion: Pillion) {}
 

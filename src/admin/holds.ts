@@ -4,6 +4,7 @@ import type { Pillion } from '../pillion';
 import type { Jobs } from './jobs/jobs';
 import { comparePlaces, heldPlace, type Place } from './jobs/place';
 
+/** A place where a limit or maintenance holds jobs. */
 export interface HoldSummary {
   /** For `jobs.list` and the rest. */
   place: Place;

@@ -10,6 +10,7 @@ import { Entry } from './jobs/entry';
 const FIELDS = ['info', 'busy', 'beat', 'quiet', 'rss', 'rtt_us', 'concurrency'];
 const SIGNAL_TTL_SECONDS = 60;
 
+/** A Pillion or Ruby process, as its heartbeat describes it. */
 export interface ProcessSummary {
   identity: string;
   runtime: 'pillion' | 'ruby';
@@ -30,6 +31,7 @@ export interface ProcessSummary {
   roundTripMs: number;
 }
 
+/** A job that a process's heartbeat lists as running. */
 export interface RunningJob extends JobFacts {
   /** The identity of its process. */
   process: string;

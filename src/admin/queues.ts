@@ -12,6 +12,7 @@ const oldest = new Script(oldestLua);
 
 const CHUNK = 250;
 
+/** A queue's backlog, and who serves it. */
 export interface QueueSummary {
   name: string;
   size: number;
@@ -22,6 +23,7 @@ export interface QueueSummary {
   processes: { pillion: number; ruby: number };
 }
 
+/** Lists and changes queues. */
 export class Queues {
   constructor(
     private readonly pillion: Pillion,

@@ -6,6 +6,7 @@ import type { PublishedWorker } from '../server/presence/catalogue';
 import type { Urgency } from '../worker/options';
 import { type Counts, noCounts, readActivity } from './activity';
 
+/** A worker's options and recent figures. */
 export interface WorkerSummary {
   name: string;
   /** Absent where no live Pillion process has the worker, as for Ruby's. */

@@ -8,6 +8,7 @@ import { noteRunStep, readStates, redisTime, writeStatus } from './entry-store';
 import { readPublishedEntries } from './published';
 import { loadSchedule } from './schedule';
 
+/** A cron entry, and who fires it. */
 export interface CronListing {
   name: string;
   className: string;

@@ -6,6 +6,7 @@ import { withContext } from '../worker/context';
 import { type ApplicationEvent, DATA_DEPTH, type EventClass, InvalidEventError, requireEvent } from './event';
 import { type Subscriber, Subscription, type SubscriptionOptions } from './subscription';
 
+/** What `EventStore.configure` gives its function, to subscribe workers with. */
 export interface Wiring {
   subscribe<Class extends EventClass>(
     subscriber: Subscriber<NoInfer<InstanceType<Class>>>,

@@ -4,6 +4,7 @@ import * as is from '../settings/rules';
 import { processWide } from '../support/global';
 import { compileSchema, type Validator } from './schema';
 
+/** What `@event` takes. */
 export interface EventOptions {
   /** The class name on the wire, as Ruby spells it. */
   name: string;
@@ -11,6 +12,7 @@ export interface EventOptions {
   schema: object;
 }
 
+/** A class that extends `ApplicationEvent`. */
 export type EventClass<Event extends ApplicationEvent = ApplicationEvent> = new (data: never) => Event;
 
 /** Data that an event's schema refuses, or an event that this process does not know. */

@@ -9,6 +9,7 @@ export interface Queryable {
 /** A row's key as PostgreSQL prints it, which keeps every digit and microsecond. A list for a key of several columns. */
 export type KeysetCursor = string | readonly string[];
 
+/** Which rows `keysetBatches` reads, and in what order. */
 export interface KeysetOptions {
   /** A table's name, or `schema.table`. */
   table: string;

@@ -9,6 +9,7 @@ import type { Iterating } from './iterating';
 import type { ProgressStore } from './progress';
 import { RedisProgress } from './redis-progress';
 
+/** How far an iterable job has come. */
 export interface JobProgress {
   /** That of the last item which is known to be finished. */
   cursor: Json | undefined;

@@ -17,6 +17,7 @@ export interface Middleware<J> {
   call?(job: J, next: Next): unknown;
 }
 
+/** Takes part in each enqueue. It needs only a name, and the members that it uses. */
 export interface ClientMiddleware extends Middleware<OutgoingJob> {
   /** Asked about every job of a `performBulk` before any enters the chain. If it throws, none is enqueued. */
   vet?(job: OutgoingJob): void;
@@ -26,6 +27,7 @@ export interface ClientMiddleware extends Middleware<OutgoingJob> {
   settled?(job: OutgoingJob): void;
 }
 
+/** Takes part in each run of a job. It needs only a name, and the members that it uses. */
 export interface ServerMiddleware extends Middleware<Job> {
   /** Told when a job has passed every check, just before `perform`. If it throws, the job fails. */
   performing?(job: Job): void;

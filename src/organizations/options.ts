@@ -13,6 +13,7 @@ export interface StateValues {
 export const ID_TYPES = ['bigint', 'uuid', 'text'] as const;
 export type IdType = (typeof ID_TYPES)[number];
 
+/** The long form of `organizations`: where their states are, and how maintenance is enforced. */
 export interface OrganizationOptions {
   /** A table's name, or `schema.table`. Default: `organizations`. */
   table?: string;

@@ -1,6 +1,7 @@
 import { isInteger, stringify } from 'lossless-json';
 import { randomHex } from './jid';
 
+/** A value in a payload. Integers beyond 2^53 are read as `bigint`. */
 export type Json = string | number | bigint | boolean | null | Json[] | { [key: string]: Json | undefined };
 export type JsonObject = Record<string, Json | undefined>;
 

@@ -9,6 +9,7 @@ import { describeJob, fail } from './expectations';
 import type { StoredJob } from './recorded-job';
 import type { Simulation } from './simulation';
 
+/** What `assertIdempotent` runs a worker with, and what it compares. */
 export interface IdempotencyCheck<Args = readonly unknown[]> {
   /** Default: none. */
   args?: Args;

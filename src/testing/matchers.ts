@@ -5,6 +5,7 @@ import { type Equals, type ExpectedJob, findEnqueued } from './expectations';
 import { requireSimulation } from './modes';
 import type { WorkerReference } from './recorded-job';
 
+/** The types of `matchers`, for a test runner's declarations. */
 export interface PillionMatchers<Result = void> {
   /** For `expect(Worker)`: a job like this one is enqueued or scheduled. */
   toHaveEnqueuedJob(expected?: ExpectedJob): Result;

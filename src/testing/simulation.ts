@@ -13,6 +13,7 @@ import { MemoryOrganizations } from './memory-organizations';
 import type { StoredJob } from './recorded-job';
 import { nextGeneration, runJob } from './run-job';
 
+/** Which jobs `drain` runs. */
 export interface DrainOptions {
   /** Whether jobs that are due later run too. Default: true. */
   scheduled?: boolean;

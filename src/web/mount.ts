@@ -25,6 +25,7 @@ interface HonoContext {
   req: { raw: Request; routePath: string };
 }
 
+/** A request handler, with forms of it for Fastify and Hono. */
 export interface Dashboard {
   /** For Express, `app.use('/jobs', handler)`, and for `http.createServer(handler)`. */
   (request: IncomingMessage, response: ServerResponse): void;

@@ -2,6 +2,7 @@ import { isPlainObject } from '../protocol/json';
 import type { Pillion } from '../pillion';
 import * as is from '../settings/rules';
 
+/** For HTTP basic authentication. */
 export interface Credentials {
   username: string;
   password: string;
@@ -10,6 +11,7 @@ export interface Credentials {
 /** A function is given the framework's own request (in Hono, the context). Only `true` lets it in. */
 export type Authorize<Request> = Credentials | ((request: Request) => boolean | Promise<boolean>) | 'everyone';
 
+/** What `dashboard` takes. */
 export interface DashboardOptions<Request = unknown> {
   /** Who may use it. `'everyone'` suits a path that the application guards already. */
   authorize: Authorize<Request>;

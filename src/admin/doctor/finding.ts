@@ -1,3 +1,4 @@
+/** The result of one of the doctor's checks. */
 export interface Finding {
   check: string;
   /** A problem loses jobs or keeps them from running. A warning may be intended. */

@@ -10,6 +10,7 @@ const change = new Script(changeLua);
 
 const MAX_REASONS = 20;
 
+/** What became of the jobs that a change selected. */
 export interface Outcome {
   /** In a dry run, how many would be. */
   changed: number;

@@ -32,6 +32,7 @@ export interface JobFacts {
   problem: string | undefined;
 }
 
+/** A job as lists and searches give it. */
 export interface JobSummary extends JobFacts {
   /** Names the entry for as long as it stays in its place. It is safe in a URL. */
   handle: string;
@@ -41,6 +42,7 @@ export interface JobSummary extends JobFacts {
   at: number | undefined;
 }
 
+/** One job in full. */
 export interface JobDetail extends JobSummary {
   /** `correlation_id` and the `meta.*` fields. */
   context: Record<string, string>;

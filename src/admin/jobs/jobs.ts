@@ -15,6 +15,7 @@ const PAGE = 25;
 const MAX_PAGE = 1000;
 const BATCH = 250;
 
+/** Which part of a list to read. */
 export interface PageOptions {
   offset?: number;
   /** Default: 25. At most 1,000. */
@@ -23,12 +24,14 @@ export interface PageOptions {
   reverse?: boolean;
 }
 
+/** How far a search or a change has come, in jobs. */
 export interface Progress {
   examined: number;
   /** An estimate until the work is done. */
   total: number;
 }
 
+/** When a search returns, and where it continues. */
 export interface SearchOptions {
   /** Return once this many have matched. Default: 25. At most 1,000. */
   count?: number;
@@ -38,6 +41,7 @@ export interface SearchOptions {
   budgetMs?: number;
 }
 
+/** The matches of one call of a search. */
 export interface SearchResult extends Progress {
   jobs: JobSummary[];
   /** Absent when the search is complete. */
@@ -47,6 +51,7 @@ export interface SearchResult extends Progress {
 /** A handle, several, or every job in a scope that matches a filter. */
 export type Selection = string | readonly string[] | { in: Scope; filter?: JobFilter };
 
+/** For the methods that change jobs. */
 export interface ChangeOptions {
   /** Count, and change nothing. */
   dryRun?: boolean;

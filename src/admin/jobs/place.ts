@@ -5,6 +5,7 @@ import type { Pillion } from '../../pillion';
 import { keys } from '../../protocol/keys';
 import { queueNames } from '../queue-names';
 
+/** Sidekiq's three sorted sets. */
 export type JobSet = 'dead' | 'retry' | 'scheduled';
 /** Somewhere that jobs wait. */
 export type Place = JobSet | `queue:${string}` | `held:${HoldKind}:${string}`;

@@ -15,6 +15,7 @@ export interface AdaptiveOptions {
   min?: number;
 }
 
+/** The long form of `concurrencyLimit`, for a cap on each key or one that adapts. */
 export interface ConcurrencyLimitOptions {
   limit: DeclaredCap;
   per?: LimitScope;

@@ -4,6 +4,7 @@ import * as is from '../../settings/rules';
 const STRATEGIES = ['until_executing', 'until_executed', 'none'] as const;
 export type DeduplicationStrategy = (typeof STRATEGIES)[number];
 
+/** The long form of `deduplicate`. */
 export interface DeduplicationOptions {
   strategy: DeduplicationStrategy;
   /** For how many seconds a job that waits in its queue keeps duplicates out. Default: 600. */

@@ -11,6 +11,7 @@ const POLL_MS = 100;
 // A process that has missed its wake-up still looks every 5 seconds.
 const SILENCE_MS = 10_000;
 
+/** How long to wait for an all-clear, and which processes to do without. */
 export interface WaitOptions {
   /** In seconds. Default: 300. */
   timeout?: number;
@@ -34,6 +35,7 @@ export const WAIT_RULES: is.Rules<WaitOptions> = {
   signal: is.anyObject,
 };
 
+/** The result of a wait that has succeeded. */
 export interface AllClear {
   /** The processes that hold the organization's jobs back and run none. */
   clear: string[];

@@ -18,6 +18,7 @@ export interface BufferStatus {
   dropped: { jobs: number; restorableUntil: Date } | null;
 }
 
+/** An organization's state, and what waits in its buffer. */
 export interface OrganizationStatus extends BufferStatus {
   id: string;
   /** `missing` when there is no such row. */

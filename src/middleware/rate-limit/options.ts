@@ -1,6 +1,7 @@
 import * as is from '../../settings/rules';
 import { type LimitScope, SCOPE_RULE } from '../limits/scope';
 
+/** A worker's `rateLimit`. */
 export interface RateLimitOptions {
   /** How many jobs may start within any one interval, in all processes together. */
   limit: number;
