@@ -3,7 +3,7 @@ import { valuesIn } from '../config-file/environments';
 import { readConfigFile } from '../config-file/read-config-file';
 import { resolveAddress } from '../redis/address';
 import { checkOptions, type Options, type QueueOption } from '../settings/options';
-import { closestName } from '../settings/rules';
+import { closestName } from '../support/spelling';
 import { readRules } from '../worker/routing/rules-file';
 import { parseQueueEntry, parseQueueGroup } from './queue-entry';
 

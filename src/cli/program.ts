@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { PillionError } from '../errors';
-import { closestName } from '../settings/rules';
+import { closestName } from '../support/spelling';
 import { VERSION } from '../support/version';
 import { defineRun } from './commands/run';
 import { describeMisuse } from './failure';

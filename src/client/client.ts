@@ -5,7 +5,7 @@ import type { Chain } from '../middleware/chain';
 import type { ClientMiddleware } from '../middleware/middleware';
 import type { JsonObject } from '../protocol/json';
 import { encodeArguments } from '../protocol/strict-json';
-import { defined } from '../settings/settings';
+import { defined } from '../support/defined';
 import type { WorkerDefinition } from '../worker/definition';
 import { type JobOptions, toPayloadFields } from '../worker/options';
 import type { Router } from '../worker/routing/router';

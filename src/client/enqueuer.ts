@@ -1,5 +1,5 @@
-import { defined } from '../settings/settings';
 import { check } from '../settings/rules';
+import { defined } from '../support/defined';
 import type { SafeArguments } from '../worker/arguments';
 import type { WorkerDefinition } from '../worker/definition';
 import { JOB_RULES, type JobOptions } from '../worker/options';

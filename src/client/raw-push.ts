@@ -1,7 +1,7 @@
 import { types } from 'node:util';
 import { PillionError } from '../errors';
 import { isPlainObject } from '../protocol/json';
-import { defined } from '../settings/settings';
+import { defined } from '../support/defined';
 import { defineRemoteWorker } from '../worker/definition';
 import { registry } from '../worker/registry';
 import type { Client } from './client';

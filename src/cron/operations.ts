@@ -1,6 +1,6 @@
 import { PillionError, show } from '../errors';
 import type { Pillion } from '../pillion';
-import { closestName } from '../settings/rules';
+import { closestName } from '../support/spelling';
 import { registry } from '../worker/registry';
 import { enqueueEntry } from './enqueue';
 import { type CronStatus, type Entry, expressionOf, isOwn, type OwnEntry } from './entry';

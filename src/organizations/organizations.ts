@@ -1,6 +1,7 @@
 import type { Database } from '../database/database';
 import { PillionError, show } from '../errors';
-import { defined, type Settings } from '../settings/settings';
+import { type Settings } from '../settings/settings';
+import { defined } from '../support/defined';
 import { isOrganizationId, type OrganizationId } from '../worker/context-fields';
 import { Gate } from './gate';
 import { DEFAULT_LAYOUT, type OrganizationOptions, type TableLayout } from './options';

@@ -1,4 +1,5 @@
 import { type RedisSettings, resolveAddress } from '../redis/address';
+import { defined } from '../support/defined';
 import { optionsFromEnvironment } from './environment';
 import { checkOptions, DEFAULTS, type Options } from './options';
 
@@ -60,9 +61,4 @@ export class Settings {
     }, {});
     return Object.assign({}, DEFAULTS, this.changedDefaults, ...layers, { redis }) as CurrentSettings;
   }
-}
-
-/** The object without its undefined properties, which would otherwise hide a weaker layer's. */
-export function defined<T extends object>(object: T): T {
-  return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined)) as T;
 }

@@ -1,6 +1,6 @@
 import { type Entry, isOwn } from '../cron/entry';
 import { show } from '../errors';
-import { closestName } from '../settings/rules';
+import { closestName } from '../support/spelling';
 import type { WorkerDefinition } from '../worker/definition';
 import { registry } from '../worker/registry';
 import type { Route } from '../worker/routing/router';

@@ -2,7 +2,7 @@ import { PillionError } from '../errors';
 import { checkDeduplication } from '../middleware/duplicate-jobs/options';
 import { isPlainObject } from '../protocol/json';
 import * as is from '../settings/rules';
-import { defined } from '../settings/settings';
+import { defined } from '../support/defined';
 import { lowerWords } from '../support/inflection';
 import {
   REMOTE_WORKER_RULES,

@@ -28,10 +28,7 @@ export const DEDUPLICATE_RULE = is.either(
   is.oneOf(...STRATEGIES),
   is.shape<DeduplicationOptions>({
     strategy: is.required(is.oneOf(...STRATEGIES)),
-    ttl: is.rule(
-      `a positive number of seconds, at most ${MAX_TTL_SECONDS}`,
-      (ttl) => is.seconds.accepts(ttl) && (ttl as number) <= MAX_TTL_SECONDS,
-    ),
+    ttl: is.secondsUpTo(MAX_TTL_SECONDS),
     includingScheduled: is.boolean,
     rescheduleOnce: is.boolean,
   }),

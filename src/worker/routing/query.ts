@@ -1,5 +1,5 @@
 import { show } from '../../errors';
-import { closestName } from '../../settings/rules';
+import { closestName } from '../../support/spelling';
 import type { WorkerDefinition } from '../definition';
 import { WORD } from '../options';
 import { type Attribute, ATTRIBUTES } from './attributes';
