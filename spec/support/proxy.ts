@@ -7,7 +7,7 @@ interface Link {
   client: net.Socket;
   server: net.Socket;
   silent: boolean;
-  onReply?: () => void;
+  onReply?: (reply: Buffer) => void;
 }
 
 interface Trap {
@@ -65,7 +65,9 @@ export class FaultProxy {
   swallowReply(matches: Trap['matches'], { keepOpen = false } = {}) {
     return new Promise<void>((resolve) => {
       const spring = (link: Link) => {
-        link.onReply = () => {
+        link.onReply = (reply) => {
+          // The script has not run yet, and will be sent in full.
+          if (reply.includes('-NOSCRIPT')) return;
           link.silent = true;
           if (!keepOpen) this.#cut(link);
           resolve();
@@ -94,7 +96,7 @@ export class FaultProxy {
     const link: Link = { client, server, silent: this.#silent };
     this.#links.add(link);
     client.on('data', (data) => this.#inspect(link, data));
-    server.on('data', () => link.onReply?.());
+    server.on('data', (reply: Buffer) => link.onReply?.(reply));
     this.#relay(link, client, server);
     this.#relay(link, server, client);
     client.on('end', () => link.silent && this.#cut(link));
@@ -104,7 +106,9 @@ export class FaultProxy {
   }
 
   #inspect(link: Link, request: Buffer) {
-    const trap = [...this.#traps].find(({ matches }) => !link.silent && matches(request.toString()));
+    if (link.silent || this.#traps.size === 0) return;
+    const text = request.toString();
+    const trap = [...this.#traps].find(({ matches }) => matches(text));
     if (!trap) return;
     this.#traps.delete(trap);
     trap.spring(link);

@@ -29,6 +29,8 @@ export interface Fault {
   count: number;
   /** A `host` is its process and its network together. Faults of the same part wait for each other. */
   part: 'process' | 'network' | 'host' | 'clock' | 'redis' | 'postgres';
+  /** Whose network, if not anyone's. */
+  only?: 'producer' | 'workers';
   /** Resolves when the fault is over, to false if it found nothing to hit. */
   inject(aim: Aim): unknown;
 }
@@ -86,7 +88,19 @@ export const FAULTS: Record<string, Fault> = {
       return disturbBriefly(aim, (proxy) => proxy.delay(ms));
     },
   },
-  'lost reply': { count: 8, part: 'network', inject: loseReply },
+  // Deduplication would hide a second copy of some jobs, and most exchanges of an idle process commit nothing.
+  'lost reply to a push': {
+    count: 3,
+    part: 'network',
+    only: 'producer',
+    inject: (aim) => loseReply(aim, [/"class":"plain"/, /"class":"scheduled"/]),
+  },
+  'lost reply to a worker': {
+    count: 5,
+    part: 'network',
+    only: 'workers',
+    inject: (aim) => loseReply(aim, [/"done":\["/, /"acknowledgements":\[\{/, /"admissions":\[\{/, /pillion:receipt:/]),
+  },
   'script flush': { count: 3, part: 'redis', inject: ({ redis }) => redis.master.client.script('FLUSH') },
   maxmemory: {
     count: 1,
@@ -152,11 +166,12 @@ function disturbBriefly({ network, random }: Aim, begin: (proxy: FaultProxy) => 
   return disturb(network, begin, () => sleep(random.between(300, 3000)));
 }
 
-/** Redis runs the next push or exchange, and the reply never arrives. */
-async function loseReply({ network, random }: Aim) {
+/** Redis runs the next request of one of these kinds, and the reply never arrives. */
+async function loseReply({ network, random }: Aim, kinds: RegExp[]) {
+  const kind: RegExp = random.pick(kinds);
   const keepOpen = random.pick([false, false, true]);
   let isArmed = true;
-  const matches = (request: string) => isArmed && /pillion:receipt:|"sequence":/.test(request) && !(isArmed = false);
+  const matches = (request: string) => isArmed && kind.test(request) && !(isArmed = false);
   const lost = network.proxies.map((proxy) => proxy.swallowReply(matches, { keepOpen }).then(() => true));
   const wasLost = await Promise.race([...lost, sleep(8000, false, { ref: false })]);
   isArmed = false;

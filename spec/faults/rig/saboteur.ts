@@ -14,10 +14,10 @@ interface Target {
 /** Deals out faults in seeded rounds, without waiting for one to end before the next begins. */
 export class Saboteur {
   readonly records: FaultRecord[] = [];
+  dealt = 0;
   /** For each part of each target, the last fault that is running or waiting there. */
   readonly #busy = new Map<string, Promise<void>>();
   readonly #failures: unknown[] = [];
-  #dealt = 0;
 
   constructor(
     private readonly seed: number,
@@ -29,7 +29,7 @@ export class Saboteur {
   /** Begins every kind of fault, each as often as its `count` says. */
   async playRound(gapMs: number) {
     const names = Object.entries(FAULTS).flatMap(([name, { count }]) => Array<string>(count).fill(name));
-    const order: string[] = seededRandom(`round ${this.seed} ${this.#dealt}`).shuffled(names);
+    const order: string[] = seededRandom(`round ${this.seed} ${this.dealt}`).shuffled(names);
     // Those that last until a process is presumed dead go first, to overlap with the rest.
     const isLong = (name: string) => Number(FAULTS[name].part === 'host');
     for (const name of order.sort((a, b) => isLong(b) - isLong(a))) {
@@ -37,6 +37,12 @@ export class Saboteur {
       await sleep(gapMs);
       if (this.#failures.length > 0) return this.finish();
     }
+  }
+
+  /** Whether this many faults have taken effect, and one of each kind. */
+  hasInjected(count: number) {
+    const names = this.records.filter(({ tookEffect }) => tookEffect).map(({ name }) => name);
+    return names.length >= count && Object.keys(FAULTS).every((name) => names.includes(name));
   }
 
   /** Waits until every fault is over. */
@@ -47,8 +53,8 @@ export class Saboteur {
 
   #deal(name: string) {
     const { part } = FAULTS[name];
-    const random = seededRandom(`fault ${this.seed} ${this.#dealt++}`);
-    const targets: (Target | undefined)[] = random.shuffled(this.#targetsFor(part));
+    const random = seededRandom(`fault ${this.seed} ${this.dealt++}`);
+    const targets: (Target | undefined)[] = random.shuffled(this.#targetsFor(FAULTS[name]));
     const lanesOf = (target?: Target) =>
       (part === 'host' ? ['process', 'network'] : [part]).map((each) => `${target?.name} ${each}`);
     const target = targets.find((each) => !lanesOf(each).some((lane) => this.#busy.has(lane))) ?? targets[0];
@@ -60,9 +66,10 @@ export class Saboteur {
     for (const lane of lanes) this.#busy.set(lane, over);
   }
 
-  #targetsFor(part: Fault['part']) {
+  #targetsFor({ part, only }: Fault) {
     if (part === 'redis' || part === 'postgres') return [undefined];
-    return part === 'network' ? [...this.hosts, this.producer] : this.hosts;
+    if (only === 'producer') return [this.producer];
+    return part === 'network' && !only ? [...this.hosts, this.producer] : this.hosts;
   }
 
   async #inject(name: string, target: Target | undefined, random: ReturnType<typeof seededRandom>) {

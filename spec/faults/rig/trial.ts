@@ -51,12 +51,14 @@ export async function runTrial(plan: Plan): Promise<History> {
   const beganAt = now();
   await operator.start(plan.seed);
 
-  const hasEnough = () =>
-    producer.logs.some(({ message }) => message === 'Quota reached') &&
-    saboteur.records.filter(({ tookEffect }) => tookEffect).length >= plan.faults;
-  do await saboteur.playRound(plan.faultGapMs);
-  while (!hasEnough() && producer.running && now() - beganAt < plan.maxSeconds * 1000);
-  await saboteur.finish();
+  const goesOn = (isEnough: boolean) => !isEnough && producer.running && now() - beganAt < plan.maxSeconds * 1000;
+  const hasQuota = () => producer.logs.some(({ message }) => message === 'Quota reached');
+  // Only once the faults that were dealt are over is it known how many took effect.
+  do {
+    do await saboteur.playRound(plan.faultGapMs);
+    while (goesOn(hasQuota() && saboteur.dealt >= plan.faults));
+    await saboteur.finish();
+  } while (goesOn(saboteur.hasInjected(plan.faults)));
   await sleep(AFTERMATH_MS);
   if ((await producer.stop()).code !== 0) throw new Error(`The producer failed:\n${producer.output}`);
   await operator.stop();
