@@ -80,6 +80,22 @@ describe('in bulk', () => {
     expect(await queued()).toHaveLength(1);
   });
 
+  it.each([
+    ['retry', ['jid-1', 'jid-2'], 'scheduled'],
+    ['runNow', ['jid-2', 'jid-3'], 'dead'],
+  ] as const)('%s everywhere enqueues %j, and leaves the %s job alone', async (action, jids, untouched) => {
+    await redis.client
+      .multi()
+      .zadd('dead', 1, payload(1))
+      .zadd('retry', 4e9, payload(2))
+      .zadd('schedule', 4e9, payload(3))
+      .exec();
+    const { jobs } = createAdmin(redis);
+    expect(await jobs[action]({ in: 'all' })).toMatchObject({ changed: 2, refused: [{ count: 1 }] });
+    expect((await queued()).map((json) => JSON.parse(json).jid)).toEqual(jids);
+    expect(await jobs.size(untouched)).toBe(1);
+  });
+
   it('stops at a signal', async () => {
     await enqueue(numbers(1000).map((n) => payload(n)));
     const controller = new AbortController();

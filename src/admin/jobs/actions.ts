@@ -34,10 +34,15 @@ export const killJob: Action = (entry) => {
   }
 };
 
-export const runJob: Action = (entry, now) => enqueue(entry, now, {});
+export const runJob: Action = (entry, now) => {
+  if (entry.row.store.place === 'dead') throw new PillionError('A dead job does not come due. Retry it instead');
+  return enqueue(entry, now, {});
+};
 
 /** As in Sidekiq, an attempt made by hand spends none of the job's retries. */
 export const retryJob: Action = (entry, now) => {
+  // Retrying a class everywhere must not send next month's jobs today.
+  if (entry.row.store.place === 'scheduled') throw new PillionError('A scheduled job is not retried. Run it instead');
   const count = entry.fields.retry_count;
   return enqueue(entry, now, Number.isSafeInteger(count) ? { retry_count: (count as number) - 1 } : {});
 };

@@ -122,12 +122,12 @@ export class Jobs {
     return found && detailOf(found.entry, this.maxArgumentBytes);
   }
 
-  /** Enqueues jobs from `retry`, `dead` or `scheduled`. The attempt spends none of their retries. */
+  /** Enqueues jobs from `retry` or `dead`. The attempt spends none of their retries. */
   retry(selection: Selection, options?: ChangeOptions): Promise<Outcome> {
     return this.change(selection, retryJob, options, isCreatedOrBackSince);
   }
 
-  /** Enqueues jobs from `scheduled`, `retry` or `dead` as if they had come due. */
+  /** Enqueues jobs from `scheduled` or `retry` as if they had come due. */
   runNow(selection: Selection, options?: ChangeOptions): Promise<Outcome> {
     return this.change(selection, runJob, options, isCreatedOrBackSince);
   }

@@ -16,7 +16,7 @@ type SelectionFlags = ChangeFlags & FilterFlags & { in?: Scope; all?: boolean };
 const SCOPES = 'scheduled, retry, dead, queue:<name>, held:<kind>:<name>, queues, held, waiting or all';
 const SUMMARIES: Record<keyof typeof JOB_CHANGES, string> = {
   retry: 'enqueue failed or dead jobs, spending none of their retries',
-  run: 'enqueue scheduled jobs now',
+  run: 'enqueue scheduled or retrying jobs now',
   kill: 'send jobs to the dead set',
   delete: 'delete jobs',
 };

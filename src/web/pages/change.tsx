@@ -26,7 +26,7 @@ export const ACTIONS: Record<ActionName, JobAction> = {
   retry: {
     label: 'Retry',
     done: 'retried',
-    effect: 'Each is enqueued now. The attempt spends none of its retries.',
+    effect: 'Each that is dead or waits for a retry is enqueued now. The attempt spends none of its retries.',
     isHarmless: true,
     apply: (jobs, selection, options) => jobs.retry(selection, options),
   },
@@ -46,7 +46,8 @@ export const ACTIONS: Record<ActionName, JobAction> = {
   kill: {
     label: 'Kill',
     done: 'killed',
-    effect: 'Each goes to the dead set, from which it can be retried.',
+    effect:
+      'Each goes to the dead set, from which it can be retried. That set keeps only its newest jobs: 10,000 by default.',
     apply: (jobs, selection, options) => jobs.kill(selection, options),
   },
   delete: {

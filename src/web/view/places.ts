@@ -16,7 +16,7 @@ interface PlaceView {
 const ANYWHERE: ActionName[] = ['move', 'kill', 'delete'];
 const QUEUE = { section: 'queues', time: 'Enqueued', actions: ANYWHERE } as const;
 const HOLD = { section: 'held', time: 'Since', actions: ANYWHERE } as const;
-const SEARCH = { section: 'search', time: 'Time', actions: ANYWHERE } as const;
+const SEARCH = { section: 'search', time: 'Time', actions: ['retry', ...ANYWHERE] } satisfies Partial<PlaceView>;
 
 const NAMED = new Map<string, PlaceView>(
   Object.entries({
