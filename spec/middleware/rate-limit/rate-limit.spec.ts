@@ -59,6 +59,17 @@ it('follows a limit that a deploy has raised, and then removed', async () => {
   }
 });
 
+it('follows an interval that a deploy has shortened, without waiting out the old one', async () => {
+  const probe = createProbe({ rateLimit: { limit: 1, interval: 3600 } });
+  probe.open();
+  await push(range(3));
+  const before = await serve([probe.Worker]);
+  await expectHeld(before, 2);
+  await before.close();
+  await serve([probe.declaredWith({ rateLimit: { limit: 1, interval: 0.05 } })]);
+  await probe.expectStarted(range(3));
+});
+
 describe('with a concurrency limit', () => {
   it('counts no job that the other limit refused, and leaves the backlog where it is', async () => {
     const probe = createProbe({ concurrencyLimit: 1, rateLimit: { limit: 3, interval: 3600 } });
