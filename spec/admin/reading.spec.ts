@@ -35,6 +35,17 @@ describe('listing', () => {
       context: { 'meta.organization_id': '9007199254740993' },
     });
   });
+
+  it.each([
+    [
+      '[{"job_id":"a","arguments":[9007199254740993,{"n":1,"_aj_ruby2_keywords":["n"]}]}]',
+      '[9007199254740993,{"n":1}]',
+    ],
+    ['["no job data"]', '["no job data"]'],
+  ])("shows an Active Job's %s as %s", async (stored, args) => {
+    await enqueue([`{"class":"Sidekiq::ActiveJob::Wrapper","wrapped":"MailJob","args":${stored}}`]);
+    expect((await createAdmin(redis).jobs.list('queue:work')).jobs).toMatchObject([{ class: 'MailJob', args }]);
+  });
 });
 
 describe('a handle', () => {

@@ -1,5 +1,5 @@
 import { editPayload, fieldJson, withFieldJson } from '../protocol/edit-payload';
-import { isPlainObject } from '../protocol/json';
+import { isPlainObject, parseJson, stringifyJson } from '../protocol/json';
 import { decodePayload, InvalidPayloadError, type Payload } from '../protocol/payload';
 import { deserializeArguments } from './arguments';
 
@@ -26,6 +26,14 @@ export function unwrap(payload: Payload): void {
   const { arguments: args, ...details } = data;
   payload.args = deserializeArguments(args);
   payload.active_job = details;
+}
+
+/** The JSON of the arguments that `perform` gets, from that of the wrapper's. Throws if there are none. */
+export function unwrapArgumentsJson(payload: Payload, argsJson: string): string {
+  // This refuses nesting that is too deep to walk.
+  const unwrapped = parseJson(withFieldJson('{}', 'args', argsJson)) as Payload;
+  unwrap(Object.assign(unwrapped, { class: payload.class, wrapped: payload.wrapped }));
+  return stringifyJson(unwrapped.args);
 }
 
 /** Active Job's `retry_on` enqueues to the queue that the job's data names, so that has to move with the job. */

@@ -1,3 +1,4 @@
+import { jobClassOf, unwrapArgumentsJson } from '../../active-job/wrapper';
 import { decompressArgumentsJson } from '../../middleware/size-limiter/compression';
 import { InvalidPayloadError, type Payload } from '../../protocol/payload';
 import type { Entry } from './entry';
@@ -11,4 +12,15 @@ export function argumentsJson(entry: Entry, maxBytes: number): string | undefine
     if (!(error instanceof InvalidPayloadError)) throw error;
   }
   return entry.exactText('args');
+}
+
+/** The same for a person to read: an Active Job's own arguments, without the wrapper's data around them. */
+export function ownArgumentsJson(entry: Entry, maxBytes: number): string | undefined {
+  const [json, payload] = [argumentsJson(entry, maxBytes), entry.fields as Payload];
+  try {
+    return json && jobClassOf(payload) !== payload.class ? unwrapArgumentsJson(payload, json) : json;
+  } catch (error) {
+    if (error instanceof InvalidPayloadError) return json;
+    throw error;
+  }
 }

@@ -1,7 +1,7 @@
 import { decodeBacktrace } from '../../protocol/payload';
 import { readTimestamp } from '../../protocol/timestamps';
 import { CORRELATION_ID, META_PREFIX } from '../../worker/context-fields';
-import { argumentsJson } from './arguments';
+import { ownArgumentsJson } from './arguments';
 import type { Entry, WaitingEntry } from './entry';
 import type { Place } from './place';
 import { markOf } from './reader';
@@ -16,7 +16,7 @@ export interface JobFacts {
   jid: string | undefined;
   /** For Active Job, the wrapped class. */
   class: string | undefined;
-  /** As JSON. For an entry that is not a job, its start. */
+  /** As JSON. For Active Job, the wrapped ones. For an entry that is not a job, its start. */
   args: string;
   organizationId: string | undefined;
   createdAt: number | undefined;
@@ -62,7 +62,7 @@ export function factsOf(entry: Entry, maxArgumentBytes: number, length = SHORT):
   return {
     jid: clip(entry.text('jid'), SHORT),
     class: clip(entry.className, SHORT),
-    args: clip(argumentsJson(entry, maxArgumentBytes) ?? entry.json, length),
+    args: clip(ownArgumentsJson(entry, maxArgumentBytes) ?? entry.json, length),
     organizationId: clip(entry.organizationId, SHORT),
     createdAt: readTimestamp(fields.created_at),
     enqueuedAt: readTimestamp(fields.enqueued_at),
