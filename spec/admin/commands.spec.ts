@@ -104,11 +104,12 @@ it('enqueues with exact integers, and guesses no queue', async () => {
 
 it('operates a live process', async () => {
   const workers = `const { ApplicationWorker, worker } = require('pillion');
-    worker({ name: 'Quick', featureCategory: 'specs', urgency: 'high', idempotent: true })(class extends ApplicationWorker { perform() {} });`;
+    worker({ name: 'Quick', featureCategory: 'specs', urgency: 'high', idempotent: true, retry: false })(class extends ApplicationWorker { perform() {} });`;
   const cwd = tempProject({ 'workers.js': workers });
   const server = await startPillion({ cwd, args: ['-r', './workers.js'], env: { REDIS_URL: redis.url } }).ready();
   await pillion('queues', 'pause', 'pillion');
   await pillion('enqueue', 'Quick');
+  expect(JSON.parse(await redis.client.lindex('queue:pillion', 0))).toMatchObject({ class: 'Quick', retry: false });
   expect((await pillion('queues')).stdout).toMatch(/pillion +1 +\d+ s +1 +0 +paused/);
   await pillion('queues', 'resume', 'pillion');
   await eventually(async () => (await redis.client.get('stat:processed')) === '1');

@@ -1,7 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { Admin } from '../../admin';
+import type { Admin, WorkerSummary } from '../../admin';
 import { PillionError, show } from '../../errors';
 import { type Json, parseJson } from '../../protocol/json';
+import type { RemoteWorkerOptions } from '../../worker/options';
 import { addAdminFlags, type AdminFlags, loadAdmin } from '../admin-command';
 import { ExitError } from '../failure';
 import { addExamples, seconds } from '../flags';
@@ -30,7 +31,7 @@ export function define(command: Command): void {
 async function enqueue(className: string, args: Json[], flags: EnqueueFlags): Promise<void> {
   const admin = await loadAdmin(flags);
   const { withContext } = await import('../../worker/context.js');
-  const queue = flags.queue ?? (await queueOf(admin, className));
+  const queue = await resolveWorker(admin, className, flags.queue);
   const at = flags.in === undefined ? flags.at : new Date(Date.now() + flags.in * 1000);
   const organizationId = /^(?:0|[1-9]\d*)$/.test(flags.organization ?? '')
     ? (parseJson(flags.organization!) as number | bigint)
@@ -45,15 +46,24 @@ async function enqueue(className: string, args: Json[], flags: EnqueueFlags): Pr
   reportLines(flags, { jid }, `Enqueued ${className} as JID-${jid}`);
 }
 
-/** No guess is made, since Ruby fails a job that lands in its queue by mistake. A loaded worker routes itself. */
-async function queueOf(admin: Admin, className: string): Promise<string | undefined> {
+/** Gives the queue, and guesses none: Ruby fails a job that lands in its queue by mistake. A loaded worker routes itself. */
+async function resolveWorker(admin: Admin, className: string, given?: string): Promise<string | undefined> {
   const { registry } = await import('../../worker/registry.js');
-  if (registry.find(className)) return undefined;
-  const queue = (await admin.workers(1)).find(({ name }) => name === className)?.queue;
+  if (registry.find(className)) return given;
+  const live = (await admin.workers(1)).find(({ name, processes }) => name === className && processes > 0);
+  if (live) await declare(live);
+  const queue = given ?? live?.queue;
   if (queue) return queue;
   throw new PillionError(
     `No live process has a worker ${show(className)}. Load it with -r, or name its queue with -q.`,
   );
+}
+
+/** The payload's `retry` overrules the worker's, so it must be written as the worker declares it. */
+async function declare({ name, options }: WorkerSummary): Promise<void> {
+  const { remoteWorker } = await import('../../worker/remote-worker.js');
+  const { retry, retryFor, retryQueue, dead, backtrace, activeJob } = options as RemoteWorkerOptions;
+  remoteWorker(name, { runtime: 'pillion', retry, retryFor, retryQueue, dead, backtrace, activeJob });
 }
 
 function parseArguments(text: string): Json[] {
