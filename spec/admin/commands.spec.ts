@@ -62,6 +62,20 @@ it('destroys nothing without a clear selection and --yes', async () => {
   });
   expect(await json('jobs', 'move', 'HardJob', 'other')).toMatchObject({ changed: 1 });
   expect(await json('queues', 'clear', 'other', '-y')).toMatchObject({ changed: 1 });
+  expect((await pillion('queues', 'clear', 'other', '-y')).code).toBe(0);
+  expect((await pillion('queues', 'clear', 'ohter', '-y')).code).toBe(2);
+});
+
+it.each([
+  ['queues puase mail', "Unexpected 'puase'. The commands of pillion queues are list, pause,"],
+  ['jobs list --limit 5000', "'--limit <n>' argument '5000' is invalid. Give a whole number from 1 to 1000."],
+])('names the slip in %s', async (line, message) => {
+  expect(await pillion(...line.split(' '))).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
+});
+
+it("shows a subcommand's own examples in its help", async () => {
+  const [, examples] = (await pillion('jobs', 'run', '--help')).stdout.split('Examples:');
+  expect(examples.match(/pillion jobs \w+/g)).toEqual(['pillion jobs run']);
 });
 
 it.each([

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { Admin } from '../admin';
+import { PillionError, show } from '../errors';
 import { addApplicationFlags, type ApplicationFlags } from './flags';
 import { loadApplication } from './load-application';
 
@@ -12,7 +13,15 @@ export function addAdminFlags(command: Command): Command {
 }
 
 export function addSubcommand(parent: Command, usage: string, summary: string, isDefault = false): Command {
-  return addAdminFlags(parent.command(usage, { isDefault }).description(summary));
+  const command = addAdminFlags(parent.command(usage, { isDefault }).description(summary));
+  return isDefault ? command.allowExcessArguments().hook('preAction', () => refuseStrayWord(parent, command)) : command;
+}
+
+/** Commander gives a misspelt subcommand to the default one, as an argument. */
+function refuseStrayWord(parent: Command, { args: [word] }: Command): void {
+  if (word === undefined) return;
+  const names = parent.commands.map((command) => command.name()).join(', ');
+  throw new PillionError(`Unexpected ${show(word)}. The commands of pillion ${parent.name()} are ${names}.`);
 }
 
 export async function loadAdmin(flags: AdminFlags): Promise<Admin> {

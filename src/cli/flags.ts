@@ -18,9 +18,14 @@ export function addApplicationFlags(command: Command): Command {
     .option('-v, --verbose', 'log at debug level');
 }
 
-/** Ends a command's help with examples, each a purpose and a command line. */
+/** Ends a command's help with examples, each a purpose and a command line. Its subcommands get those that use them. */
 export function addExamples(command: Command, examples: Record<string, string>): Command {
-  const lines = Object.entries(examples).map(([purpose, line]) => `  # ${purpose}\n  ${line}`);
+  const entries = Object.entries(examples);
+  for (const subcommand of command.parent ? command.commands : []) {
+    const own = entries.filter(([, line]) => `${line} `.includes(` ${command.name()} ${subcommand.name()} `));
+    if (own.length > 0) addExamples(subcommand, Object.fromEntries(own));
+  }
+  const lines = entries.map(([purpose, line]) => `  # ${purpose}\n  ${line}`);
   return command.addHelpText('after', `\nExamples:\n${lines.join('\n\n')}`);
 }
 
@@ -32,6 +37,13 @@ export function repeated<T>(parse: (text: string) => T): (text: string, earlier?
 export function positiveInteger(text: string): number {
   if (!/^[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError('Give a whole number of 1 or more.');
   return Number(text);
+}
+
+export function integerUpTo(most: number): (text: string) => number {
+  return (text) => {
+    if (/^[1-9]\d*$/.test(text) && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from 1 to ${most}.`);
+  };
 }
 
 export function seconds(text: string): number {

@@ -4,7 +4,7 @@ import { printable } from '../support/printable';
 import { ExitError } from './failure';
 import { EXIT, formatCount } from './output';
 
-const FIRST_PROGRESS_MS = 200;
+const FIRST_PROGRESS_MS = 100;
 
 /** Returns if `--yes` was given or the person agrees. The question is only worked out when there is someone to ask. */
 export async function confirm({ yes }: { yes?: boolean }, question: () => string | Promise<string>): Promise<void> {
@@ -23,9 +23,11 @@ export async function confirm({ yes }: { yes?: boolean }, question: () => string
 export async function withProgress<T>(verb: string, work: (show: (progress: Progress) => void) => Promise<T>) {
   const { isTTY } = process.stderr;
   const erase = isTTY ? '\r\u001B[K' : '';
-  let dueAt = performance.now() + FIRST_PROGRESS_MS;
+  let dueAt: number | undefined;
   try {
     return await work(({ examined, total }) => {
+      // From the first step, since a slow connection is no long work.
+      dueAt ??= performance.now() + FIRST_PROGRESS_MS;
       if (performance.now() < dueAt) return;
       dueAt = performance.now() + (isTTY ? 100 : 2000);
       const line = `${verb}: ${formatCount(examined)} of ${formatCount(total)} examined`;

@@ -39,7 +39,12 @@ export async function changeJobs(admin: Admin, change: JobChange, selection: Sel
   const lead = dryRun ? `Would ${change.verb}` : change.past;
   reportLines(flags, { ...outcome, dryRun }, ...describeOutcome(lead, outcome));
   if (outcome.refused.length > 0) process.exitCode ??= EXIT.incomplete;
-  else if (outcome.changed === 0) process.exitCode ??= EXIT.notFound;
+  else if (outcome.changed === 0 && !isWholePlace(selection)) process.exitCode ??= EXIT.notFound;
+}
+
+/** Emptying what is empty already is no failure. */
+function isWholePlace(selection: Selection): boolean {
+  return typeof selection === 'object' && 'in' in selection && !selection.filter;
 }
 
 async function question(admin: Admin, change: JobChange, selection: Selection): Promise<string> {

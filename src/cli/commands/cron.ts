@@ -34,6 +34,8 @@ export function define(command: Command): void {
     'See what the live processes have scheduled': 'pillion cron list',
     'Include the schedule of code that is not running': 'pillion cron list -r ./workers',
     'Stop an entry until it is enabled again': 'pillion cron disable nightly_report',
+    'Let it fire again': 'pillion cron enable nightly_report',
+    'Make up for a run that it missed': 'pillion cron run nightly_report',
   });
 }
 

@@ -3,7 +3,7 @@ import type { Admin, JobFilter, JobSummary, Place, Scope, Selection } from '../.
 import { PillionError, show } from '../../errors';
 import { addSubcommand, type AdminFlags, loadAdmin } from '../admin-command';
 import { ExitError } from '../failure';
-import { addExamples, positiveInteger } from '../flags';
+import { addExamples, integerUpTo, positiveInteger } from '../flags';
 import { withProgress } from '../interaction';
 import { addChangeFlags, type ChangeFlags, changeJobs, JOB_CHANGES, type JobChange } from '../job-changes';
 import { describeJob, describeJobs, describeRunning } from '../job-reports';
@@ -23,7 +23,7 @@ const SUMMARIES: Record<keyof typeof JOB_CHANGES, string> = {
 
 export function define(command: Command): void {
   addFilterFlags(addSubcommand(command, 'list [place]', `list or search the jobs in ${SCOPES} (default: all)`))
-    .option('--limit <n>', 'how many to show, up to 1000', positiveInteger, 25)
+    .option('--limit <n>', 'how many to show, up to 1000', integerUpTo(1000), 25)
     .option('--page <n>', 'the page of one place, unfiltered', positiveInteger)
     .option('--reverse', 'list one place, unfiltered, from its end')
     .addOption(new Option('--cursor <cursor>', 'go on with a search').conflicts(['page', 'reverse']))
@@ -45,8 +45,12 @@ export function define(command: Command): void {
   addExamples(command, {
     'The newest dead jobs': 'pillion jobs list dead --reverse',
     "Search one organization's jobs, wherever they wait": 'pillion jobs list --organization 7 --text invoice',
+    'One job, with its error and backtrace': 'pillion jobs show 5f2b1c0e9a7d4e3f8b6a1c2d',
+    'What is running, for a script': 'pillion jobs running --json',
     'Retry one job': 'pillion jobs retry 5f2b1c0e9a7d4e3f8b6a1c2d',
     'Retry all that died of one error': 'pillion jobs retry --in dead --error Timeout',
+    "Run a class's scheduled jobs now": 'pillion jobs run --in scheduled --class ReportWorker',
+    "Stop one organization's jobs from retrying": 'pillion jobs kill --in retry --organization 7',
     'Empty the dead set from a script': 'pillion jobs delete --in dead --all --yes',
     'See how many jobs a move to Ruby would take': 'pillion jobs move Projects::CleanupWorker default --dry-run',
   });

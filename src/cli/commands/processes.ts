@@ -28,7 +28,7 @@ export function define(command: Command): void {
   signalling('quiet', 'make processes take no more jobs');
   signalling('stop', 'make processes finish their jobs and exit').option('-y, --yes', 'do not ask for confirmation');
   addExamples(command, {
-    'List the processes': 'pillion processes',
+    'List the processes': 'pillion processes list',
     'Before a deploy': 'pillion processes quiet --all',
     'Stop one': 'pillion processes stop worker-3:4711',
   });

@@ -1,9 +1,11 @@
 import type { Command } from 'commander';
 import type { QueueSummary } from '../../admin';
+import { show } from '../../errors';
 import { addSubcommand, type AdminFlags, loadAdmin } from '../admin-command';
+import { ExitError } from '../failure';
 import { addExamples } from '../flags';
 import { addChangeFlags, type ChangeFlags, changeJobs, JOB_CHANGES } from '../job-changes';
-import { type Columns, formatAge, note, report, reportLines, tableOf } from '../output';
+import { type Columns, EXIT, formatAge, note, report, reportLines, tableOf } from '../output';
 import { defineGenerate } from './queues-generate';
 
 const COLUMNS: Columns<QueueSummary> = {
@@ -20,13 +22,15 @@ export function define(command: Command): void {
   addSubcommand(command, 'pause <queue>', 'stop every Pillion process from taking its jobs').action(pause);
   addSubcommand(command, 'resume <queue>', 'let them take its jobs again').action(resume);
   addChangeFlags(addSubcommand(command, 'clear <queue>', 'delete its jobs'), JOB_CHANGES.delete).action(clear);
-  defineGenerate(command);
   addExamples(command, {
-    'List the queues': 'pillion queues',
+    'List the queues': 'pillion queues list',
     'Hold a queue back during an incident': 'pillion queues pause mailers',
+    'Let it run again': 'pillion queues resume mailers',
     'Empty a queue from a script': 'pillion queues clear mailers --yes',
     'Write the queue files': 'pillion queues generate -r ./workers',
   });
+  // Last, since it has examples of its own.
+  defineGenerate(command);
 }
 
 async function list(flags: AdminFlags): Promise<void> {
@@ -49,5 +53,9 @@ async function resume(name: string, flags: AdminFlags): Promise<void> {
 }
 
 async function clear(name: string, flags: ChangeFlags): Promise<void> {
-  await changeJobs(await loadAdmin(flags), JOB_CHANGES.delete, { in: `queue:${name}` }, flags);
+  const admin = await loadAdmin(flags);
+  if (!(await admin.queues.list()).some((queue) => queue.name === name)) {
+    throw new ExitError(`There is no queue ${show(name)}. See pillion queues.`, EXIT.notFound);
+  }
+  await changeJobs(admin, JOB_CHANGES.delete, { in: `queue:${name}` }, flags);
 }

@@ -1,13 +1,15 @@
 import { type Command, Option } from 'commander';
 import type { Period, Stats } from '../../admin';
 import { addAdminFlags, type AdminFlags, loadAdmin } from '../admin-command';
-import { addExamples, positiveInteger } from '../flags';
+import { addExamples, integerUpTo } from '../flags';
 import { formatAge, formatCount, formatTime, listOf, report, tableOf } from '../output';
 
 export function define(command: Command): void {
   addAdminFlags(command)
-    .option('--days <n>', 'show the history by UTC day instead', positiveInteger)
-    .addOption(new Option('--minutes <n>', 'show it by minute').argParser(positiveInteger).conflicts('days'))
+    .option('--days <n>', 'show the history by UTC day instead, up to 1825', integerUpTo(1825))
+    .addOption(
+      new Option('--minutes <n>', 'show it by minute, up to 480').argParser(integerUpTo(480)).conflicts('days'),
+    )
     .action(stats);
   addExamples(command, {
     'The totals now': 'pillion stats',
