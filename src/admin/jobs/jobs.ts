@@ -6,7 +6,7 @@ import { detailOf, type JobDetail, type JobSummary, summaryOf } from './describe
 import { WaitingEntry } from './entry';
 import { type JobFilter, Matcher } from './filter';
 import { isCreatedOrBackSince, isCreatedSince, type IsNewcomer } from './newcomers';
-import { type Place, type Scope, sizesOf, storeOf, storesIn, sum } from './place';
+import { type Place, type Scope, storeOf, survey } from './place';
 import { readMarked, readRun } from './reader';
 import { decodeToken } from './tokens';
 import { Walk } from './walk';
@@ -71,7 +71,7 @@ export class Jobs {
   constructor(private readonly pillion: Pillion) {}
 
   async size(scope: Scope): Promise<number> {
-    return sum(await sizesOf(this.pillion, await storesIn(this.pillion, scope)));
+    return (await survey(this.pillion, scope)).size;
   }
 
   /** One page, from the next job to leave. */
@@ -94,8 +94,10 @@ export class Jobs {
   async search(scope: Scope, filter: JobFilter = {}, options: SearchOptions = {}): Promise<SearchResult> {
     is.check('jobs.search', options, SEARCH_RULES);
     const { count = PAGE, cursor, budgetMs = 500 } = options;
-    const deadline = performance.now() + budgetMs;
+    const began = performance.now();
     const walk = await Walk.start(this.pillion, scope, this.matcher(filter), cursor);
+    // Listing thousands of holds can take the whole budget, and each call would then get only one place further.
+    const deadline = began + Math.max(budgetMs, budgetMs && 2 * (performance.now() - began));
     const jobs: JobSummary[] = [];
     while (!walk.isDone && jobs.length < count) {
       await walk.step(count - jobs.length, (matches) => void jobs.push(...matches.map((job) => this.summarize(job))));

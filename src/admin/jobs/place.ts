@@ -51,19 +51,27 @@ export function isFamily(scope: string): scope is Exclude<Scope, Place> {
   return ['queues', 'held', 'waiting', 'all'].includes(scope);
 }
 
-export async function storesIn(pillion: Pillion, scope: Scope): Promise<Store[]> {
-  if (!isFamily(scope)) return [storeOf(scope)];
-  const places: Place[][] = [];
-  if (scope === 'all') places.push(['dead']);
-  if (scope === 'all' || scope === 'waiting') places.push(['retry', 'scheduled']);
-  if (scope !== 'queues') places.push((await listHolds(pillion)).map(heldPlace));
-  if (scope !== 'held') places.push((await queueNames(pillion)).map((name) => `queue:${name}` as const));
-  return places.flat().sort(comparePlaces).map(storeOf);
+/** The places in a scope, in no order, and how many entries they have together. */
+export async function survey(pillion: Pillion, scope: Scope): Promise<{ places: Place[]; size: number }> {
+  const holds = isFamily(scope) && scope !== 'queues' ? await listHolds(pillion) : [];
+  const others = await placesBesideHolds(pillion, scope);
+  const sizes = [...holds.map(({ size }) => size), ...(await sizesOf(pillion, others.map(storeOf)))];
+  return { places: [...holds.map(heldPlace), ...others], size: sum(sizes) };
+}
+
+async function placesBesideHolds(pillion: Pillion, scope: Scope): Promise<Place[]> {
+  if (!isFamily(scope)) return [scope];
+  if (scope === 'held') return [];
+  const queues = (await queueNames(pillion)).map((name) => `queue:${name}` as const);
+  return scope === 'queues' ? queues : [...(scope === 'all' ? ['dead' as const] : []), 'retry', 'scheduled', ...queues];
 }
 
 export function comparePlaces(one: Place, other: Place): number {
-  const stage = (place: Place) => TRAVEL_ORDER.indexOf(place.split(':', 1)[0]!);
-  return stage(one) - stage(other) || Number(one > other) - Number(one < other);
+  return stageOf(one) - stageOf(other) || Number(one > other) - Number(one < other);
+}
+
+function stageOf(place: Place): number {
+  return TRAVEL_ORDER.findIndex((stage) => place.startsWith(stage));
 }
 
 /** A key of the wrong type counts as empty, so that it does not take every overview down with it. */

@@ -1,7 +1,7 @@
 import type { Pillion } from '../../pillion';
 import { WaitingEntry } from './entry';
 import type { Matcher } from './filter';
-import { comparePlaces, type Scope, sizesOf, type Store, storesIn, sum } from './place';
+import { comparePlaces, type Place, type Scope, storeOf, survey } from './place';
 import { type Mark, markOf, readAfter, type Row } from './reader';
 import { decodeToken, encodeToken } from './tokens';
 
@@ -16,19 +16,20 @@ export class Walk {
   private constructor(
     private readonly pillion: Pillion,
     private readonly matcher: Matcher,
-    private stores: Store[],
+    /** Those that are left, the next one last. */
+    private places: Place[],
     private readonly size: number,
   ) {}
 
   static async start(pillion: Pillion, scope: Scope, matcher: Matcher, cursor?: string): Promise<Walk> {
-    const stores = await storesIn(pillion, scope);
-    const walk = new Walk(pillion, matcher, stores, sum(await sizesOf(pillion, stores)));
+    const { places, size } = await survey(pillion, scope);
+    const walk = new Walk(pillion, matcher, places.sort(comparePlaces).reverse(), size);
     if (cursor !== undefined) walk.resume(cursor);
     return walk;
   }
 
   get isDone(): boolean {
-    return this.stores.length === 0;
+    return this.places.length === 0;
   }
 
   /** How many entries there are to examine in all. It is an estimate until the walk is done. */
@@ -37,13 +38,13 @@ export class Walk {
   }
 
   get cursor(): string | undefined {
-    const [store] = this.stores;
-    return store && encodeToken({ place: store.place, mark: this.mark, examined: this.examined });
+    const place = this.places.at(-1);
+    return place && encodeToken({ place, mark: this.mark, examined: this.examined });
   }
 
   /** Reads on, and visits up to `count` matches. */
   async step(count: number, visit: Visit): Promise<void> {
-    const store = this.stores[0]!;
+    const store = storeOf(this.places.at(-1)!);
     const needles = this.matcher.needles(store.shape === 'buffer');
     const { rows, lastPassed, examined, isAtEnd, now } = await readAfter(this.pillion, store, this.mark, {
       count,
@@ -53,7 +54,7 @@ export class Walk {
     const gone = (await visit(matches, now)) ?? new Set();
     this.examined += examined;
     if (isAtEnd) {
-      this.stores.shift();
+      this.places.pop();
       this.mark = undefined;
       return;
     }
@@ -68,8 +69,8 @@ export class Walk {
 
   private resume(cursor: string): void {
     const { place, mark, examined = 0 } = decodeToken(cursor, 'cursor');
-    this.stores = this.stores.filter((store) => comparePlaces(store.place, place) >= 0);
-    this.mark = this.stores[0]?.place === place ? mark : undefined;
+    this.places = this.places.filter((other) => comparePlaces(other, place) >= 0);
+    this.mark = this.places.at(-1) === place ? mark : undefined;
     this.examined = examined;
   }
 }
