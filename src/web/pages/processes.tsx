@@ -142,7 +142,7 @@ export async function runningPage(c: Context): Promise<Response> {
       columns={[
         { title: 'Job', kind: 'wide', cell: (job) => <JobCell job={job} /> },
         {
-          title: 'Process',
+          title: 'Process and job ID',
           kind: 'wide',
           cell: ({ process, jid }) => (
             <>
