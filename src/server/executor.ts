@@ -2,6 +2,7 @@ import { callEach } from '../handlers';
 import { JobLogger } from '../observability/job-logger';
 import type { Pillion } from '../pillion';
 import { InvalidPayloadError } from '../protocol/payload';
+import { organizationIdOf } from '../worker/context';
 import { runInScope } from '../worker/scope';
 import { CRASHES, crashesOf, GUILTY, ProcessCrashedError } from './crashes';
 import { Execution, type ExecutionListener } from './execution';
@@ -57,7 +58,13 @@ export class Executor implements ExecutionListener {
     });
   }
 
-  private fateOfCrasher(job: Job): Promise<Fate> {
+  /** It skips the middleware, which may be what crashes. But its hooks must not run during maintenance either. */
+  private async fateOfCrasher(job: Job): Promise<Fate> {
+    const { organizations } = this.pillion;
+    const id = organizations.isConfigured ? organizationIdOf(job) : undefined;
+    if (id !== undefined && (await organizations.enforcedState(id)) === 'maintenance') {
+      return { kind: 'deferred', delaySeconds: 60, by: 'organization_state' };
+    }
     const error = new ProcessCrashedError();
     recordFailure(job, error);
     return fateAfterLastRetry(job, error, this.pillion);

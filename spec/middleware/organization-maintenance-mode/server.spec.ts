@@ -246,3 +246,18 @@ test('isUnderMaintenance is true in both states, and needs no server to be up to
   expect(await organizations.isUnderMaintenance(404)).toBe(false);
   await expect(organizations.isUnderMaintenance('x')).rejects.toThrow("'x' is not an organization's id");
 });
+
+test('a job that has crashed three processes calls its hooks only after the maintenance', async () => {
+  await setState(7, MAINTENANCE);
+  const pillion = instance();
+  const deaths = [];
+  pillion.onDeath((error) => deaths.push(error.name));
+  await redis.client.lpush('queue:pillion', payloadOf(1, { pillion_crashes: 3 }));
+  await serve(pillion);
+  await eventually(async () => (await redis.client.zcard('schedule')) === 1);
+  expect(deaths).toEqual([]);
+
+  await setState(7, ACTIVE);
+  await redis.client.zadd('schedule', 0, (await redis.client.zrange('schedule', 0, 0))[0]);
+  await eventually(() => expect(deaths).toEqual(['ProcessCrashedError']));
+});
