@@ -99,7 +99,7 @@ describe('searching', () => {
     await enqueue(numbers(12_000).map((n) => payload(n, n % 1000 === 999 ? { class: 'Rare' } : {})));
     const { jobs } = createAdmin(redis);
     const first = await jobs.search('queues', { class: 'Rare' }, { budgetMs: 0 });
-    expect(first).toMatchObject({ examined: 5000, total: 12_000 });
+    expect(first).toMatchObject({ examined: 4000, total: 12_000 });
     await redis.client.rpop('queue:work', 3000);
     await enqueue([payload(12_000, { class: 'Rare' })]);
     const second = await jobs.search('queues', { class: 'Rare' }, { cursor: first.cursor, budgetMs: 60_000 });

@@ -12,9 +12,14 @@
 local clock = require('redis/clock')
 local stores = require('admin/jobs/stores')
 
-local MAX_EXAMINED, MAX_EXAMINED_BYTES, MAX_REPLY_BYTES = 5000, 5e6, 2e6
+local MAX_EXAMINED_BYTES, MAX_REPLY_BYTES = 1e6, 2e6
 local request = cjson.decode(ARGV[1])
 local size = stores.size(request)
+-- About 5 ms of work. Folding an entry's case doubles its cost.
+local max_examined = 4000
+for _, needle in ipairs(request.needles) do
+  if needle.folded then max_examined = 2000 end
+end
 
 local function seek(mark)
   local start, length = stores.stretch(request, mark.score)
@@ -65,7 +70,7 @@ stores.each(request, from, to, step, function(entry, position)
   else
     passed, passed_at = entry, position
   end
-  return #rows >= request.count or examined >= MAX_EXAMINED or examined_bytes > MAX_EXAMINED_BYTES
+  return #rows >= request.count or examined >= max_examined or examined_bytes > MAX_EXAMINED_BYTES
     or reply_bytes > MAX_REPLY_BYTES
 end)
 local is_at_end = examined > (to - from) * step

@@ -7,7 +7,7 @@ import readLua from './read.lua';
 const read = new Script(readLua);
 
 const NEAR = 2000;
-const REACH = 10_000;
+const REACH = 3000;
 /** Entries move away from a list's head only when claimed jobs are handed back. */
 export const HANDED_BACK_AT_MOST = 10_000;
 
