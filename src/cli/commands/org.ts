@@ -43,7 +43,11 @@ export function define(command: Command): void {
     'Hold back the jobs of organization 7, and wait until none runs':
       'pillion org start 7 -r ./workers && pillion org confirm 7 --wait -r ./workers',
     'Wait only, where Rails changes the state': 'pillion org wait 7 --timeout 600 -r ./workers',
+    'See its state and its buffer': 'pillion org status 7 -r ./workers',
+    'Call it off before it is confirmed': 'pillion org cancel 7 -r ./workers',
     'Let its jobs run again': 'pillion org finish 7 -r ./workers',
+    'Bring back a buffer that a wrong database URL had dropped': 'pillion org restore 7 -r ./workers',
+    'See the SQL for the table and its trigger': 'pillion org setup --trigger --print -r ./workers',
   });
 }
 
