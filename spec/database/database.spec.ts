@@ -57,6 +57,21 @@ test('gives up on a server that has gone silent, connected or not', async () => 
   await Promise.all(attempts.map((attempt) => expect(attempt).rejects.toThrow(/timeout/)));
 });
 
+test('leaves no query waiting in the server when it gives up on a locked table', async () => {
+  const { primary } = instance({ url: postgres.url }).database;
+  await primary.query('CREATE TABLE counters AS SELECT 0 AS n');
+  const migration = await postgres.client.connect();
+  onCleanup(() => migration.release(true));
+  await migration.query('BEGIN; LOCK TABLE counters');
+
+  const attempts = [primary.query('SELECT n FROM counters'), primary.query('UPDATE counters SET n = $1', [1])];
+  await Promise.all(attempts.map((attempt) => expect(attempt).rejects.toThrow(/timeout/)));
+  const waiting = await migration.query(`SELECT FROM pg_locks WHERE relation = 'counters'::regclass AND NOT granted`);
+  expect(waiting.rowCount).toBe(0);
+  await migration.query('COMMIT');
+  expect(await primary.query('SELECT n FROM counters')).toEqual([{ n: 0 }]);
+});
+
 test('names the server that failed, without its password', async () => {
   const port = await freePort();
   await expect(instance({ url: through(port) }).database.primary.query('SELECT 1')).rejects.toMatchObject({

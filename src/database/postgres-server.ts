@@ -2,9 +2,9 @@ import type { ClientConfig, Pool, PoolClient, PoolConfig, QueryResultRow } from 
 import { describeError, PillionError } from '../errors';
 import { ignore } from '../support/promises';
 import { describeUrl } from './options';
+import { QUERY_TIMEOUT_MS, queryInTime } from './query-in-time';
 
 const CONNECT_TIMEOUT_MS = 5000;
-const QUERY_TIMEOUT_MS = 5000;
 const PROBE_MS = 10_000;
 const OWN_CONNECTIONS = 4;
 
@@ -43,13 +43,9 @@ export class PostgresServer {
 
   /** Runs a query of Pillion's own, in bounded time, on connections that jobs cannot use up. */
   async query<Row extends QueryResultRow>(text: string, values?: unknown[]): Promise<Row[]> {
-    this.#ownPool ??= this.createPool({
-      max: OWN_CONNECTIONS,
-      connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
-      query_timeout: QUERY_TIMEOUT_MS,
-    });
+    this.#ownPool ??= this.createPool({ max: OWN_CONNECTIONS, connectionTimeoutMillis: CONNECT_TIMEOUT_MS });
     try {
-      return (await this.#ownPool.query<Row>(text, values)).rows;
+      return await queryInTime<Row>(this.#ownPool, text, values);
     } catch (error) {
       throw this.explain(error);
     }
