@@ -1,4 +1,4 @@
-import { eventually, usePostgres, useRedis } from '../support';
+import { eventually, onCleanup, usePostgres, useRedis } from '../support';
 import { createGate, defineWorker } from '../support/instance';
 import { createAdmin, payload } from './support';
 
@@ -112,6 +112,13 @@ describe('diagnose', () => {
       'queues problem',
       'queues problem',
     ]);
+  });
+
+  it('warns exactly where scripts write in spite of min-replicas-to-write', async () => {
+    await redis.client.config('SET', 'min-replicas-to-write', '1');
+    onCleanup(() => redis.client.config('SET', 'min-replicas-to-write', '0'));
+    const [reply] = await Promise.allSettled([redis.client.eval("return redis.call('DEL', 'nothing')", 0)]);
+    expect(await faults()).toEqual(reply.status === 'fulfilled' ? ['redis warning'] : []);
   });
 
   it('checks the schema', async () => {

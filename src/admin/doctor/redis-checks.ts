@@ -12,7 +12,18 @@ const NEARLY_FULL = 0.9;
 export async function checkConnection({ redis, redisAddress }: Pillion): Promise<Verdict[]> {
   const hello = (await redis.run((client) => client.call('HELLO'))) as string[];
   const field = (name: string) => hello[hello.indexOf(name) + 1];
-  return [ok(`Connected to ${field('server')} ${field('version')} at ${describeAddress(redisAddress)}.`)];
+  const server = `${field('server')} ${field('version')} at ${describeAddress(redisAddress)}`;
+  const replication = await redis.run((client) => client.info('replication')).catch(() => '');
+  // The field is there only while min-replicas-to-write is set.
+  if (!field('version')?.startsWith('6.') || !replication.includes('min_slaves_good_slaves:')) {
+    return [ok(`Connected to ${server}.`)];
+  }
+  return [
+    warning(
+      `${server} does not apply min-replicas-to-write to scripts, so a master that has lost its replicas still ` +
+        'takes jobs. Upgrade to Redis 7 or later.',
+    ),
+  ];
 }
 
 export async function checkMemory({ redis }: Pillion): Promise<Verdict[]> {
