@@ -25,7 +25,7 @@ export async function expectPromisesKept(plan: Plan, report?: (summary: Summary)
   expect(history.runs.find((run) => pidOf(run.lease) !== run.pid || !(run.slotAt > 0))).toBeUndefined();
   expect(history.runs.some((run) => run.organization === history.maintenances[0].organization)).toBe(true);
   expect(findings.violations).toEqual({});
-  expect(summary.enqueues.acknowledged).toBeGreaterThanOrEqual(plan.plainJobs);
+  expect(summary.jobsRun).toBeGreaterThanOrEqual(plan.plainJobs);
   expect(summary.faults).toBeGreaterThanOrEqual(plan.faults);
   expect(Object.keys(summary.faultsByName).sort()).toEqual(Object.keys(FAULTS).sort());
   expect(Object.keys(summary.runs)).toHaveLength(KINDS_OF_JOB);

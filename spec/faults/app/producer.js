@@ -1,5 +1,5 @@
 // Enqueues the mixed load until TERM, and records what each enqueue was told.
-// Arguments: the seed, after how many acknowledged plain jobs to say so, and how many of those to send a second.
+// Arguments: the seed, and how many plain jobs to send a second.
 const { setTimeout: sleep } = require('node:timers/promises');
 const { close, defaultInstance, EnqueueError, withContext } = require('pillion');
 const { now, openLedger } = require('./ledger');
@@ -7,7 +7,7 @@ const { seededRandom } = require('./random');
 const { ORGANIZATIONS, RATE_LIMIT } = require('./terms');
 const workers = require('./workers');
 
-const [seed, quota, plainPerSecond] = process.argv.slice(2).map(Number);
+const [seed, plainPerSecond] = process.argv.slice(2).map(Number);
 const TICK_MS = 100;
 // With more waiting, the jobs would sit out the faults in their queues.
 const MAX_BACKLOG = { bulk: 2 * plainPerSecond, mixed: 30 };
@@ -16,7 +16,7 @@ const write = openLedger('enqueues');
 const random = seededRandom(`load ${seed}`);
 const records = [];
 const underWay = new Set();
-const plain = { acknowledged: 0, underWay: 0 };
+let plainUnderWay = 0;
 let isStopping = false;
 
 function enqueue(kind, { args = [], key, delay, organizationId = random.pick([undefined, ...ORGANIZATIONS]) } = {}) {
@@ -72,15 +72,15 @@ async function enqueueMixed(tick) {
 }
 
 async function enqueuePlain() {
-  if ((await backlogOf('bulk')) + plain.underWay > MAX_BACKLOG.bulk) return;
+  if ((await backlogOf('bulk')) + plainUnderWay > MAX_BACKLOG.bulk) return;
   const count = (plainPerSecond * TICK_MS) / 1000;
   const organizationId = random.pick([null, null, ...ORGANIZATIONS]);
-  plain.underWay += count;
+  const beganAt = now();
+  plainUnderWay += count;
   const outcomes = await Promise.all(Array.from({ length: count }, () => enqueue('plain', { organizationId })));
-  plain.underWay -= count;
-  const wasShort = plain.acknowledged < quota;
-  plain.acknowledged += outcomes.filter((outcome) => outcome === 'acknowledged').length;
-  if (wasShort && plain.acknowledged >= quota) console.log(JSON.stringify({ message: 'Quota reached' }));
+  plainUnderWay -= count;
+  const jobs = outcomes.filter((outcome) => outcome === 'acknowledged').length;
+  console.log(JSON.stringify({ message: 'Acknowledged', jobs, beganAt, endedAt: now() }));
 }
 
 async function main() {

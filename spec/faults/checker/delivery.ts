@@ -1,18 +1,18 @@
 // Each job runs, and runs once.
 import { CRON_SECONDS, ITEMS } from '../app/terms';
-import { type Evidence, groupBy, overlap } from './evidence';
+import { enqueueMayBeLost, type Evidence, groupBy, overlap } from './evidence';
 import type { Findings } from './findings';
 import type { Run } from './history';
 
 export function checkJobs(evidence: Evidence, findings: Findings) {
-  const { enqueues, runs, dead } = evidence.history;
+  const { enqueues, runs, dead, failovers } = evidence.history;
   const runsOfJob = groupBy(runs, ({ jid }) => jid);
   for (const enqueue of enqueues) {
     const { jid, kind, outcome } = enqueue;
     const own = runsOfJob.get(jid!) ?? [];
     if (outcome === 'not_enqueued' && own.length > 0) findings.violation('ran though refused', enqueue);
     if (outcome !== 'acknowledged' || isFinished(kind, own) || dead.has(jid!)) continue;
-    findings.breach('lost', { enqueue, runs: own }, { failover: evidence.enqueueMayBeLost(enqueue) });
+    findings.breach('lost', { enqueue, runs: own }, { failover: enqueueMayBeLost(enqueue, failovers) });
   }
   for (const own of runsOfJob.values()) if (own.length > 1) checkRepeats(own, evidence, findings);
 }
@@ -35,7 +35,7 @@ function checkRepeats(runsOfJob: Run[], evidence: Evidence, findings: Findings) 
 
 /** Both deduplicated workers promise a run that starts after the duplicate was sent. */
 export function checkDuplicates(evidence: Evidence, findings: Findings) {
-  const { enqueues, runs, dead } = evidence.history;
+  const { enqueues, runs, dead, failovers } = evidence.history;
   const nameOf = ({ kind, key }: { kind: string; key?: string }) => `${kind} ${key}`;
   const hasKey = ({ key }: { key?: string }) => key !== undefined;
   const runsOfKey = groupBy(runs.filter(hasKey), nameOf);
@@ -44,7 +44,7 @@ export function checkDuplicates(evidence: Evidence, findings: Findings) {
     if (equal.some(({ jid }) => dead.has(jid!))) continue;
     for (const enqueue of equal.filter(({ outcome }) => outcome === 'duplicate')) {
       if (own.some((run) => run.outcome === 'done' && run.startedAt > enqueue.beganAt)) continue;
-      const failover = evidence.enqueueMayBeLost(enqueue) || own.some((run) => evidence.startMayBeLost(run));
+      const failover = enqueueMayBeLost(enqueue, failovers) || own.some((run) => evidence.startMayBeLost(run));
       findings.breach('duplicate swallowed', { enqueue, runs: own }, { failover });
     }
   }

@@ -12,6 +12,10 @@ export const overlap = (a: Span, b: Span) => a.from <= b.to && b.from <= a.to;
 
 const isUnfinished = (run: Run) => run.endedAt === undefined || run.wasAborted === true;
 
+export function enqueueMayBeLost({ beganAt, endedAt }: Enqueue, failovers: Failover[]) {
+  return failovers.some(({ replicatedUntil, lostAt }) => endedAt >= replicatedUntil && beganAt <= lostAt);
+}
+
 export function groupBy<T>(items: T[], keyOf: (item: T) => string) {
   const groups = new Map<string, T[]>();
   for (const item of items) {
@@ -70,10 +74,6 @@ export class Evidence {
     if (lease?.goneBy !== undefined && lease.claims.has(`${run.lease} ${run.jid}`)) return true;
     // A process that Redis did not hear from between the TERM and its last moment leaves no sign in its lease.
     return isUnfinished(run) && this.#wasToldToStop(run.pid, lease?.goneBy ?? Infinity);
-  }
-
-  enqueueMayBeLost({ beganAt, endedAt }: Pick<Enqueue, 'beganAt' | 'endedAt'>) {
-    return this.history.failovers.some((failover) => endedAt >= failover.replicatedUntil && beganAt <= failover.lostAt);
   }
 
   /** Whether the run's claim or admission may have been written only to a master that was then lost. */

@@ -80,7 +80,7 @@ export class RedisPair {
     return this.#failOver(async (old, promotion) => {
       await promotion(() => this.#orderFailover(old));
       await sleep(overlapMs);
-      await old.client.replicaof('127.0.0.1', this.master.port);
+      await makeReplica(old, this.master);
       return now();
     });
   }
@@ -133,9 +133,14 @@ export class RedisPair {
   }
 }
 
+/** A server refuses this while it loads a master's data, as it may on Sentinel's order. */
+function makeReplica(replica: Server, master: Server) {
+  return eventually(() => replica.client.replicaof('127.0.0.1', master.port), PATIENT);
+}
+
 /** Resolves once the replica has the master's data, in a file from which it could restart. */
 async function follow(replica: Server, master: Server) {
-  await replica.client.replicaof('127.0.0.1', master.port);
+  await makeReplica(replica, master);
   const signs = ['master_link_status:up', 'aof_enabled:1', 'aof_rewrite_in_progress:0', 'aof_rewrite_scheduled:0'];
   await eventually(async () => {
     const info = await replica.client.info();

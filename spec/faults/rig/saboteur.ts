@@ -17,6 +17,8 @@ export class Saboteur {
   dealt = 0;
   /** For each part of each target, the last fault that is running or waiting there. */
   readonly #busy = new Map<string, Promise<void>>();
+  /** The last round's faults that last until a process is presumed dead. */
+  readonly #long: Promise<void>[] = [];
   readonly #failures: unknown[] = [];
 
   constructor(
@@ -28,12 +30,15 @@ export class Saboteur {
 
   /** Begins every kind of fault, each as often as its `count` says. */
   async playRound(gapMs: number) {
+    // They outlast a round. Piled up, they would leave no process in contact with Redis to presume anything.
+    await Promise.all(this.#long.splice(0));
     const names = Object.entries(FAULTS).flatMap(([name, { count }]) => Array<string>(count).fill(name));
     const order: string[] = seededRandom(`round ${this.seed} ${this.dealt}`).shuffled(names);
     // Those that last until a process is presumed dead go first, to overlap with the rest.
     const isLong = (name: string) => Number(FAULTS[name].part === 'host');
     for (const name of order.sort((a, b) => isLong(b) - isLong(a))) {
-      this.#deal(name);
+      const over = this.#deal(name);
+      if (isLong(name)) this.#long.push(over);
       await sleep(gapMs);
       if (this.#failures.length > 0) return this.finish();
     }
@@ -61,9 +66,10 @@ export class Saboteur {
     const lanes = lanesOf(target);
     const over: Promise<void> = Promise.all(lanes.map(async (lane) => this.#busy.get(lane)))
       .then(() => this.#inject(name, target, random))
-      .catch((error) => void this.#failures.push(error))
+      .catch((error) => void this.#failures.push(new Error(`The fault "${name}" failed`, { cause: error })))
       .finally(() => lanes.forEach((lane) => this.#busy.get(lane) === over && this.#busy.delete(lane)));
     for (const lane of lanes) this.#busy.set(lane, over);
+    return over;
   }
 
   #targetsFor({ part, only }: Fault) {
@@ -73,6 +79,7 @@ export class Saboteur {
   }
 
   async #inject(name: string, target: Target | undefined, random: ReturnType<typeof seededRandom>) {
+    if (this.#failures.length > 0) return;
     const { part } = FAULTS[name];
     const from = now();
     const result = await FAULTS[name].inject({

@@ -3,7 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type Redis from 'ioredis';
 import { eventually, startNode, startPostgres, tempFolder } from '../../support';
 import { now } from '../app/ledger';
-import { type Failover, type History, readLedger } from '../checker/history';
+import { enqueueMayBeLost } from '../checker/evidence';
+import { type Enqueue, type Failover, type History, readLedger } from '../checker/history';
 import { APP, WorkerHost } from './hosts';
 import { LeaseWatch } from './lease-watch';
 import { Network } from './network';
@@ -15,7 +16,7 @@ import { Saboteur } from './saboteur';
 export interface Plan {
   seed: number;
   hosts: number;
-  /** The load and the faults go on until both of these are reached. */
+  /** The load and the faults go on until both of these are reached. Jobs that a failover may have lost do not count. */
   plainJobs: number;
   faults: number;
   plainJobsPerSecond: number;
@@ -43,7 +44,7 @@ export async function runTrial(plan: Plan): Promise<History> {
   await eventually(async () => (await redis.master.client.scard('processes')) >= plan.hosts, PATIENT);
 
   const network = await Network.start(redis);
-  const args = ['producer.js', ...[plan.seed, plan.plainJobs, plan.plainJobsPerSecond].map(String)];
+  const args = ['producer.js', `${plan.seed}`, `${plan.plainJobsPerSecond}`];
   const producer = startNode({ cwd: APP, args, env: { ...env, REDIS_URL: network.url } });
   await producer.waitForLog('Producing', PATIENT);
   const failovers: Failover[] = [];
@@ -52,13 +53,17 @@ export async function runTrial(plan: Plan): Promise<History> {
   await operator.start(plan.seed);
 
   const goesOn = (isEnough: boolean) => !isEnough && producer.running && now() - beganAt < plan.maxSeconds * 1000;
-  const hasQuota = () => producer.logs.some(({ message }) => message === 'Quota reached');
+  const hasQuota = () => {
+    const batches = producer.logs.filter(({ jobs }) => jobs) as (Enqueue & { jobs: number })[];
+    const safe = batches.filter((batch) => !enqueueMayBeLost(batch, failovers));
+    return safe.reduce((sum, { jobs }) => sum + jobs, 0) >= plan.plainJobs;
+  };
   // Only once the faults that were dealt are over is it known how many took effect.
   do {
     do await saboteur.playRound(plan.faultGapMs);
     while (goesOn(hasQuota() && saboteur.dealt >= plan.faults));
     await saboteur.finish();
-  } while (goesOn(saboteur.hasInjected(plan.faults)));
+  } while (goesOn(hasQuota() && saboteur.hasInjected(plan.faults)));
   await sleep(AFTERMATH_MS);
   if ((await producer.stop()).code !== 0) throw new Error(`The producer failed:\n${producer.output}`);
   await operator.stop();
