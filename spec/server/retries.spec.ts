@@ -1,5 +1,5 @@
 import { decodeBacktrace } from '../../src/protocol/payload';
-import { createInstance, defineWorker, eventually, useRedis } from '../support';
+import { createInstance, defineWorker, eventually, startRedis, useRedis } from '../support';
 
 const redis = useRedis();
 class PaymentError extends Error {}
@@ -150,4 +150,16 @@ it('trims the dead set by age and by size', async () => {
   await eventually(async () => expect(await redis.client.zcard('dead')).toBe(2500));
   await createInstance({ redis: redis.url, workers, deadMaxJobs: 2 }).start();
   await eventually(async () => expect(await redis.client.zrange('dead', 0, -1)).toEqual(['job 2498', 'job 2499']));
+});
+
+it("leaves the dead set alone while Redis refuses heartbeats, since Ruby's may have expired", async () => {
+  const full = await startRedis();
+  await full.client.zadd('dead', ...[1, 2, 3].flatMap((n) => [Date.now() / 1000, `job ${n}`]));
+  await full.client.config('SET', 'maxmemory', '1');
+  const pillion = createInstance({ redis: full.url, workers: [defineWorker(() => {})], deadMaxJobs: 1 });
+  await pillion.start();
+  // The list of processes is read as the server starts, and then by each survey.
+  await eventually(async () => expect(await full.client.info('commandstats')).toMatch(/cmdstat_smembers:calls=(?!1,)/));
+  await pillion.close();
+  expect(await full.client.zcard('dead')).toBe(3);
 });

@@ -13,6 +13,8 @@ import type { Statistics } from './statistics';
 const TTL_SECONDS = 60;
 const BUSY_INTERVAL_MS = 2000;
 const IDLE_INTERVAL_MS = 10_000;
+// Three of Ruby's beats.
+const RELISTING_MS = 30_000;
 // A larger payload is listed without its arguments, rather than written to Redis again on every beat.
 const MAX_LISTED_BYTES = 16_384;
 const REMOTE_SIGNALS = ['TSTP', 'TERM', 'INT', 'TTIN'];
@@ -22,12 +24,18 @@ export class Heartbeat {
   /** Middleware may add to what the process says about itself. */
   readonly info: Record<string, unknown>;
   private last = { at: -Infinity, busy: 0, quiet: false };
+  private failedAt = -Infinity;
 
   constructor(
     private readonly server: Server,
     private readonly statistics: Statistics,
   ) {
     this.info = describeProcess(server);
+  }
+
+  /** A Redis that was full or away has let heartbeats expire, so for a while its list may lack live processes. */
+  get hasFailedLately(): boolean {
+    return performance.now() - this.failedAt < RELISTING_MS;
   }
 
   start(): void {
@@ -39,6 +47,15 @@ export class Heartbeat {
   }
 
   async publish(): Promise<void> {
+    try {
+      await this.write();
+    } catch (error) {
+      this.failedAt = performance.now();
+      throw error;
+    }
+  }
+
+  private async write(): Promise<void> {
     const { identity, isQuiet, runningJobs, redis: connection } = this.server;
     const work = keys.work(identity);
     const [isListed] = await connection.run((redis) => {

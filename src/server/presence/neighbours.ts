@@ -24,14 +24,14 @@ export class Neighbours {
   }
 
   private async survey(): Promise<number | undefined> {
-    const { redis, pillion } = this.server;
+    const { redis, pillion, heartbeat } = this.server;
     const rubies = await findRubyProcesses(redis);
     const clashes = this.clashes(rubies);
     for (const clash of clashes) if (!this.warnedOf.has(clash)) pillion.logger.warn(`${clash} ${WHY}`);
     this.warnedOf = new Set(clashes);
 
     // Ruby trims the dead set too, and its limits may be higher than ours.
-    if (rubies.length > 0) return undefined;
+    if (rubies.length > 0 || heartbeat.hasFailedLately) return undefined;
     const { deadMaxJobs, deadTimeoutInSeconds } = pillion.settings.current;
     return (await redis.script<number>(trimDead, deadMaxJobs, deadTimeoutInSeconds)) ? 0 : undefined;
   }
