@@ -1,6 +1,6 @@
 import { ActiveJob, remoteWorker } from 'pillion';
 import { createInstance, defineWorker, eventually, useRedis } from '../support';
-import { RubySidekiq } from '../support/ruby';
+import { itWithProcess, RubySidekiq } from '../support/ruby';
 import { entriesOf } from './support';
 
 const redis = useRedis();
@@ -77,7 +77,7 @@ describe.each([
     ]);
   });
 
-  test('Ruby runs what remoteWorker enqueued, at once and scheduled', async () => {
+  itWithProcess(gemSet, 'Ruby runs what remoteWorker enqueued, at once and scheduled', async () => {
     const pillion = createInstance({ redis: redis.url, workers: [defineWorker(() => {})] });
     const ReportingJob = remoteWorker('ReportingJob', { activeJob: true }).via(pillion);
     const user = (id) => ActiveJob.globalId({ app: 'shop', model: 'Crm::User', id });
@@ -97,7 +97,7 @@ describe.each([
     expect(await nextReport()).toMatchObject({ id: '9223372036854775808', plan: '"free"', at: null });
   });
 
-  test('Ruby shows and takes back a job that failed in Pillion', async () => {
+  itWithProcess(gemSet, 'Ruby shows and takes back a job that failed in Pillion', async () => {
     await ruby.run(`${RAILS}
       ReportingJob.set(queue: "pillion").perform_later(Crm::User.new(7), {size: 1}, plan: :pro); nil`);
     const fail = () => Promise.reject(new Error('not ported yet'));

@@ -1,7 +1,7 @@
 import { Admin } from 'pillion/admin';
 import { eventually, useRedis } from '../support';
 import { defineWorker } from '../support/instance';
-import { RubySidekiq, SIDEKIQ_VERSIONS } from '../support/ruby';
+import { itWithProcess, RubySidekiq, SIDEKIQ_VERSIONS } from '../support/ruby';
 import { AWKWARD_JSON, AWKWARD_RUBY, entriesOf, openPillion } from './support';
 
 const redis = useRedis();
@@ -14,7 +14,7 @@ async function recorded(count: number) {
 describe.each(SIDEKIQ_VERSIONS)('the admin API beside Sidekiq %s', (version) => {
   const ruby = new RubySidekiq(version, redis);
 
-  it('moves compressed, deduplicated jobs to a queue where plain Ruby runs them', async () => {
+  itWithProcess(version, 'moves compressed, deduplicated jobs to a queue where plain Ruby runs them', async () => {
     const pillion = openPillion(redis);
     const deduplicate = { strategy: 'until_executed', includingScheduled: true } as const;
     const Leaving = defineWorker(() => {}, { name: 'RecordingJob', deduplicate }).via(pillion);
@@ -33,7 +33,7 @@ describe.each(SIDEKIQ_VERSIONS)('the admin API beside Sidekiq %s', (version) => 
     expect(new Set(await recorded(2))).toEqual(new Set([`[1,"${text}"]`, `[9223372036854775807,"${text}"]`]));
   });
 
-  it("kills and retries Ruby's jobs, and lists and quiets its process", async () => {
+  itWithProcess(version, "kills and retries Ruby's jobs, and lists and quiets its process", async () => {
     await ruby.run(`RecordingJob.perform_in(3600, *${AWKWARD_RUBY})`);
     await redis.client.zadd('schedule', 4e9, 'null');
     const { jobs, processes, queues } = new Admin(openPillion(redis));

@@ -2,7 +2,7 @@ import { remoteWorker } from 'pillion';
 import { created, Created, defineSubscriber } from '../events/support';
 import { defineIterable } from '../iterable/support';
 import { eventually, useRedis } from '../support';
-import { itWithProcess, RubySidekiq, SIDEKIQ_VERSIONS } from '../support/ruby';
+import { isRedis6, itWithProcess, RubySidekiq, SIDEKIQ_VERSIONS } from '../support/ruby';
 import { entriesOf, openPillion } from './support';
 
 const redis = useRedis();
@@ -68,7 +68,8 @@ async function startLongJob(eachIteration: (item: number) => unknown) {
 
 const pause = () => new Promise((resolve) => setTimeout(resolve, 20));
 
-test.each(['7.3', '8'])("Sidekiq %s's cancel! ends a running long job", async (version) => {
+// Sidekiq 8 cancels with a form of EXPIRE that Redis 6.2 lacks.
+test.each(isRedis6 ? ['7.3'] : ['7.3', '8'])("Sidekiq %s's cancel! ends a running long job", async (version) => {
   const { jid, onCancel } = await startLongJob(pause);
   await new RubySidekiq(version, redis).run('Sidekiq::Client.new.cancel!(input)', jid);
   await eventually(async () => expect(await redis.client.exists(`it-${jid}`)).toBe(0));

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { readPage } from '../docs/markdown';
 import { checkout, createInstance, defineWorker, eventually, startPillion, useRedis } from '../support';
-import { RubySidekiq } from '../support/ruby';
+import { itWithProcess, RubySidekiq } from '../support/ruby';
 import { makeDue } from './support';
 
 const redis = useRedis();
@@ -55,7 +55,7 @@ describe.each([
     await eventually(() => expect(new Set(ran)).toEqual(new Set([1, 2])));
   });
 
-  test('back to Ruby', async () => {
+  itWithProcess('8-extras', 'back to Ruby', async () => {
     const Worker = defineWorker(() => {}, { name: NAME, activeJob, deduplicate: 'until_executed' });
     const enqueuer = Worker.via(createInstance({ redis: redis.url }));
     await enqueuer.performAsync(1);

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { setUpSidekiq } from '../../bin/setup/ruby';
 import { eventually, onCleanup, run, startProcess, usePostgres, useRedis } from '../support';
 import { INSTALL_TIMEOUT, installExample } from '../support/installed';
+import { isRedis6 } from '../support/ruby';
 
 jest.setTimeout(180_000);
 
@@ -12,7 +13,7 @@ let cwd: string;
 let gems: Awaited<ReturnType<typeof setUpSidekiq>>;
 
 beforeAll(async () => {
-  [cwd, gems] = await Promise.all([installExample('shop'), setUpSidekiq('8')]);
+  [cwd, gems] = await Promise.all([installExample('shop'), setUpSidekiq(isRedis6 ? '7.3' : '8')]);
 }, INSTALL_TIMEOUT);
 
 const cli = () => path.join(cwd, 'node_modules/.bin/pillion');

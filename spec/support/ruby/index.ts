@@ -7,7 +7,7 @@ import { startProcess } from '../processes';
 
 export const SIDEKIQ_VERSIONS = ['6.5', '7.3', '8'];
 
-const isRedis6 = findRedis() && / v=6\./.test(execFileSync(findRedis(), ['--version'], { encoding: 'utf8' }));
+export const isRedis6 = findRedis() && / v=6\./.test(execFileSync(findRedis(), ['--version'], { encoding: 'utf8' }));
 
 /**
  * `it`, for a test that starts a Sidekiq process. One of Sidekiq 8 refuses Redis 6.2, so there the test is that it
