@@ -8,7 +8,7 @@ const PLAN = {
   plainJobsPerSecond: 14_000,
   faults: 200,
   faultGapMs: 600,
-  maxSeconds: 600,
+  maxSeconds: 900,
 };
 
 const summaries: Summary[] = [];
@@ -18,5 +18,5 @@ afterAll(() => void process.stdout.write(`\n${tableOf(summaries)}\n`));
 test.each(seedsOr('1,2,3'))(
   'a million jobs through 200 faults, with seed %i',
   (seed) => expectPromisesKept({ ...PLAN, seed }, (summary) => summaries.push(summary)),
-  1_200_000,
+  1_500_000,
 );

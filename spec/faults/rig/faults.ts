@@ -54,7 +54,7 @@ export const FAULTS: Record<string, Fault> = {
     count: 1,
     part: 'host',
     async inject(aim) {
-      await aim.host.order('linger');
+      await lingerUnderLease(aim);
       await aim.host.order('freeze');
       await presumedDeath(aim).finally(() => aim.host.current.child.kill('SIGCONT'));
       await aim.host.outlastLingering();
@@ -64,7 +64,7 @@ export const FAULTS: Record<string, Fault> = {
     count: 1,
     part: 'host',
     async inject(aim) {
-      await aim.host.order('linger');
+      await lingerUnderLease(aim);
       await disturb(
         aim.network,
         (proxy) => proxy.halfOpen(),
@@ -150,6 +150,12 @@ async function replaceProcess({ host, random }: Aim, signal: 'SIGKILL' | 'SIGTER
   await host.order('linger');
   await sleep(random.between(0, 300));
   host.replace(signal);
+}
+
+/** A new process may have its lease only on a master that is about to be lost, and so have none to lose. */
+async function lingerUnderLease({ host, watch }: Aim) {
+  await eventually(() => watch.hasSeen(host.current.child.pid!), PATIENT);
+  await host.order('linger');
 }
 
 /** Waits until the host's process has lost its lease. */

@@ -17,6 +17,10 @@ export class LeaseWatch {
     });
   }
 
+  hasSeen(pid: number) {
+    return [...this.leases.keys()].some((lease) => pidOf(lease) === pid);
+  }
+
   /** Whether the process has been seen with a lease, and has none now. */
   hasLostLease(pid: number) {
     const own = [...this.leases].filter(([lease]) => pidOf(lease) === pid);
