@@ -4,7 +4,7 @@ const { setTimeout: sleep } = require('node:timers/promises');
 const { close, defaultInstance, EnqueueError, withContext } = require('pillion');
 const { now, openLedger } = require('./ledger');
 const { seededRandom } = require('./random');
-const { ORGANIZATIONS, RATE_LIMIT } = require('./terms');
+const { MAINTENANCE_MS, ORGANIZATIONS, RATE_LIMIT } = require('./terms');
 const workers = require('./workers');
 
 const [seed, plainPerSecond] = process.argv.slice(2).map(Number);
@@ -74,10 +74,12 @@ async function enqueueMixed(tick) {
 async function enqueuePlain() {
   if ((await backlogOf('bulk')) + plainUnderWay > MAX_BACKLOG.bulk) return;
   const count = (plainPerSecond * TICK_MS) / 1000;
-  const organizationId = random.pick([null, null, ...ORGANIZATIONS]);
+  // In maintenance each job waits for PostgreSQL, and may be buffered many times. More of them would set the pace.
+  const usual = random.pick([null, null, ...ORGANIZATIONS.slice(MAINTENANCE_MS.length)]);
+  const enqueueOne = (_, n) => enqueue('plain', { organizationId: n % 25 === 0 ? random.pick(ORGANIZATIONS) : usual });
   const beganAt = now();
   plainUnderWay += count;
-  const outcomes = await Promise.all(Array.from({ length: count }, () => enqueue('plain', { organizationId })));
+  const outcomes = await Promise.all(Array.from({ length: count }, enqueueOne));
   plainUnderWay -= count;
   const jobs = outcomes.filter((outcome) => outcome === 'acknowledged').length;
   console.log(JSON.stringify({ message: 'Acknowledged', jobs, beganAt, endedAt: now() }));

@@ -4,14 +4,11 @@ import { eventually, onCleanup } from '../../support';
 import { ACTIVE, INITIALIZATION, MAINTENANCE } from '../../support/organizations';
 import { now } from '../app/ledger';
 import { seededRandom } from '../app/random';
-import { ORGANIZATIONS } from '../app/terms';
+import { MAINTENANCE_MS, ORGANIZATIONS } from '../app/terms';
 import type { Maintenance } from '../checker/history';
 import { PATIENT } from './patience';
 
 const NEXT_MOVE = { [ACTIVE]: 'start', [INITIALIZATION]: 'confirm', [MAINTENANCE]: 'finish' } as const;
-// For each organization that has maintenances, how long one may stay confirmed. An all-clear is rare while processes
-// keep dying, so one organization keeps its own through a whole round of faults.
-const LONGEST_MS = [4000, 4000, 40_000];
 
 /** Takes organizations into maintenance and out again, and notes when each had its all-clear. */
 export class Operator {
@@ -34,8 +31,8 @@ export class Operator {
 
   /** Resolves once each of the organizations has had an all-clear. */
   async start(seed: number) {
-    this.#rounds = Promise.all(LONGEST_MS.map((ms, index) => this.#tend(ORGANIZATIONS[index], ms, seed)));
-    await eventually(() => this.#cleared.size === LONGEST_MS.length, PATIENT);
+    this.#rounds = Promise.all(MAINTENANCE_MS.map((ms, index) => this.#tend(ORGANIZATIONS[index], ms, seed)));
+    await eventually(() => this.#cleared.size === MAINTENANCE_MS.length, PATIENT);
   }
 
   /** Leaves every organization active. */
