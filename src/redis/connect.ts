@@ -74,13 +74,14 @@ async function checkServer(redis: Redis, address: RedisAddress): Promise<void> {
 function explain(error: NodeJS.ErrnoException, address: RedisAddress): PillionError {
   if (error instanceof PillionError) return error;
   const place = `Redis at ${describeAddress(address)}`;
+  const message = error.message.replace(/\.$/, '');
   if (!isReplyError(error) || isPassingRefusal(error)) {
-    return new RedisUnavailableError(`Cannot reach ${place}: ${error.message || error.code}. Check REDIS_URL.`);
+    return new RedisUnavailableError(`Cannot reach ${place}: ${message || error.code}. Check REDIS_URL.`);
   }
   // HELLO without arguments came with 6.2.
   if (/(unknown command|wrong number of arguments).*hello/i.test(error.message)) {
     return new PillionError(`${place} is too old. Pillion needs Redis 6.2 or later, or Valkey.`);
   }
-  const reason = error.message.startsWith('NOAUTH') ? 'it needs a password' : error.message.replace(/\.$/, '');
+  const reason = message.startsWith('NOAUTH') ? 'it needs a password' : message;
   return new PillionError(`${place} refused the connection: ${reason}. Check the user, password and database number.`);
 }
