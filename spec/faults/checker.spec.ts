@@ -101,6 +101,11 @@ describe('the checker', () => {
     ['a tick with no job', 'tick missed', { runs: [run(1, 2)], span: { from: 4000, to: 16_000 } }],
     ['three jobs under a cap of two', 'cap passed', limited(60)],
     ['the same before the lease was lost', 'cap passed', { ...limited(40), ...presumedDead() }],
+    [
+      'a cap passed before a stopping process has exited',
+      'cap passed',
+      { runs: [run(10, 0, unfinished), peersRun(60, 70, { kind: 'slow', jid: 'b' })], ...stopped('a') },
+    ],
     ['11 starts within a second', 'rate passed', rateLimited(99)],
     ['a run after the all-clear', 'ran in maintenance', maintenance(10)],
     [
@@ -139,10 +144,6 @@ describe('the checker', () => {
       { ...twice, failovers: [failover({ replicatedUntil: 85, lostAt: 86, claims: new Set([`${LEASE} a`]) })] },
     ],
     ['ran twice: hit', { ...twice, ...stopped('a') }],
-    [
-      'cap passed: handedBack',
-      { runs: [run(10, 0, unfinished), peersRun(60, 70, { kind: 'slow', jid: 'b' })], ...stopped('a') },
-    ],
     ['cap passed: presumedDead', { ...limited(60), ...presumedDead() }],
     ['ran in maintenance: presumedDead', { ...maintenance(10), ...presumedDead() }],
   ])('exempts and counts "%s"', (exemption, history) => {

@@ -3,11 +3,11 @@ import { Connection } from '../redis/connection';
 import { finishesWithin } from '../support/promises';
 import { Exchange } from './fetching/exchange';
 import { Health } from './health/health';
-import { markLease } from './liveness/leases';
+import { abandonLease, markStopping } from './liveness/leases';
 import { Liveness } from './liveness/liveness';
 import { Pulse } from './liveness/pulse';
 import { forgetProcess, type Recovered, recoverLease } from './liveness/recovery';
-import { leaseTiming } from './liveness/timing';
+import { type LeaseTiming, leaseTiming } from './liveness/timing';
 import type { Statistics } from './presence/statistics';
 import { Processor } from './processor';
 import type { Server } from './server';
@@ -26,6 +26,7 @@ export class Manager {
   readonly leaseListeners: ((lease: string) => void)[] = [];
   /** The exchange has one to itself, so that nothing stands in line before it. */
   private readonly connection: Connection;
+  private readonly timing: LeaseTiming;
   private readonly liveness: Liveness;
   private exchange: Exchange | undefined;
   private isStopping = false;
@@ -45,11 +46,12 @@ export class Manager {
       exchange: () => this.exchange,
       onError: (error) => trouble.report(error),
     });
+    this.timing = leaseTiming(pillion.settings.current.livenessTimeout);
     this.liveness = new Liveness({
       identity,
       address,
       connection: server.redis,
-      timing: leaseTiming(pillion.settings.current.livenessTimeout),
+      timing: this.timing,
       pulse: this.pulse,
       health: this.health,
       onLease: (lease) => this.adopt(lease),
@@ -85,7 +87,7 @@ export class Manager {
   announceStop(): void {
     this.isStopping = true;
     const { lease } = this.liveness;
-    if (lease) markLease(this.server.redis, lease, 'stopping').catch((error: unknown) => this.trouble.report(error));
+    if (lease) markStopping(this.server.redis, lease).catch((error: unknown) => this.trouble.report(error));
   }
 
   /** Keeps the lease for the jobs that still run, without keeping the process alive. */
@@ -101,8 +103,19 @@ export class Manager {
     await this.liveness.stop();
     const { lease } = this.liveness;
     if (!lease) return 0;
-    await markLease(this.server.redis, lease, 'stopping', 'reclaimed');
-    return (await this.recover(lease)).jobs;
+    await markStopping(this.server.redis, lease);
+    await abandonLease(this.server.redis, lease, this.timing.silenceMs);
+    return (await this.recover(lease, this.claimsToKeepUntilExit())).jobs;
+  }
+
+  /** Only the exit ends a handler that ignores its signal. Until then, its limit's slot and its cookie are in use. */
+  private claimsToKeepUntilExit(): Set<string> {
+    const claims = this.processor.running.list().filter(({ hasUndo, job }) => hasUndo && job?.performed);
+    if (claims.length > 0) {
+      const message = `${claims.length} unfinished jobs keep a slot or a cookie. Another process will hand them back`;
+      this.server.pillion.logger.warn({ jobs: claims.length }, message);
+    }
+    return new Set(claims.map(({ id }) => id));
   }
 
   private adopt(lease: string): void {
@@ -149,8 +162,8 @@ export class Manager {
     for (const listener of this.recoveryListeners) listener(recovered);
   }
 
-  private recover(lease: string): Promise<Recovered> {
+  private recover(lease: string, spared?: ReadonlySet<string>): Promise<Recovered> {
     const undoModules = this.server.pillion.serverMiddleware.entries.flatMap(({ lua = [] }) => lua);
-    return recoverLease(this.server.redis, lease, undoModules);
+    return recoverLease(this.server.redis, lease, undoModules, spared);
   }
 }

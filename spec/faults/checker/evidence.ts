@@ -40,17 +40,16 @@ export class Evidence {
     return { from: run.startedAt, to: run.endedAt ?? endOfProcess ?? run.startedAt };
   }
 
-  /** Why the run may no longer have owned its job at that time. */
-  lossOfJob(run: Run, by: number) {
+  /** Whether the run's process may have been presumed dead by that time. */
+  wasPresumedDead(run: Run, by: number) {
     const lease = this.history.leases.get(run.lease);
-    if (lease?.goneBy === undefined || lease.aliveAt > by) return undefined;
-    if (lease.wasDoubted) return 'presumedDead';
-    if (!isUnfinished(run)) return undefined;
-    if (this.#wasToldToStop(run.pid, lease.goneBy)) return 'handedBack';
+    if (lease?.goneBy === undefined || lease.aliveAt > by) return false;
+    if (lease.wasDoubted) return true;
+    if (!isUnfinished(run)) return false;
     // The promoted replica never had the lease, or the lost master alone reclaimed it.
     const isNear = ({ replicatedUntil, promotedAt, lostAt }: Failover) =>
       overlap({ from: replicatedUntil, to: Math.max(promotedAt, lostAt) }, { from: lease.aliveAt, to: lease.goneBy! });
-    return this.history.failovers.some(isNear) ? 'presumedDead' : undefined;
+    return this.history.failovers.some(isNear);
   }
 
   hasEnded(pid: number, by: number) {

@@ -4,7 +4,6 @@ const MAX_EXAMPLES = 5;
 export const REASONS = {
   hit: 'claimed by a process that was hit',
   presumedDead: 'already started on a process presumed dead',
-  handedBack: 'already started on a process that handed it back to exit',
   failover: 'a write had not reached the promoted replica',
 };
 

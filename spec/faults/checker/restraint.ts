@@ -19,11 +19,9 @@ export function checkCaps(evidence: Evidence, findings: Findings) {
     for (const run of runs) {
       running = [...running.filter((other) => evidence.spanOf(other).to > run.startedAt), run];
       if (running.length <= cap) continue;
-      const losses = running.map((other) => evidence.lossOfJob(other, run.startedAt));
-      const owners = running.filter((_, index) => !losses[index]);
+      const owners = running.filter((other) => !evidence.wasPresumedDead(other, run.startedAt));
       findings.breach('cap passed', running, {
-        presumedDead: losses.filter((loss) => loss !== 'presumedDead').length <= cap,
-        handedBack: owners.length <= cap,
+        presumedDead: owners.length <= cap,
         failover: owners.filter((other) => !evidence.startMayBeLost(other)).length <= cap,
       });
     }
@@ -47,8 +45,7 @@ export function checkMaintenance(evidence: Evidence, findings: Findings) {
   for (const run of evidence.history.runs) {
     for (const maintenance of maintenances.get(run.organization!) ?? []) {
       if (!overlap(evidence.spanOf(run), maintenance)) continue;
-      const presumedDead =
-        run.startedAt < maintenance.from && evidence.lossOfJob(run, maintenance.from) === 'presumedDead';
+      const presumedDead = run.startedAt < maintenance.from && evidence.wasPresumedDead(run, maintenance.from);
       findings.breach('ran in maintenance', { run, maintenance }, { presumedDead });
     }
   }

@@ -13,7 +13,12 @@ const { setTimeout: sleep } = require('node:timers/promises');
 const { ApplicationWorker, configure, worker } = require('pillion');
 const realNow = Date.now;
 Date.now = () => realNow() + Number(process.env.SKEW_MS);
-configure({ livenessTimeout: 3, logJobs: false });
+configure({ livenessTimeout: 3, timeout: 0, logJobs: false });
+process.on('exit', () => {
+  // A slow exit, in which a peer has time to take a slot that was given up too soon.
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300);
+  note('killed', 'all');
+});
 const note = (event, id) => appendFileSync('ledger', event + ' ' + process.pid + ' ' + id + '\\n');
 worker({ name: 'SpecWorker', featureCategory: 'specs', urgency: 'low', idempotent: true, ...JSON.parse(process.env.LIMITS) })(
   class extends ApplicationWorker {
@@ -51,6 +56,7 @@ async function startFleet(limits) {
       await processes.find((each) => each.pid === Number(pid)).stop('SIGKILL');
       fs.appendFileSync(ledger, `killed ${pid} all\n`);
     },
+    stop: (pid) => processes.find((each) => each.pid === Number(pid)).stop(),
     mostAtOnce() {
       const running = new Map();
       let most = 0;
@@ -96,6 +102,19 @@ it('holds the limit for a job that outlasts the liveness timeout twice over', as
   expect(fleet.events()).toHaveLength(1);
   fleet.finishLongJobs();
   await fleet.waitFor('end', 21);
+  expect(fleet.mostAtOnce()).toBe(1);
+});
+
+it('keeps the slot of a job that outlasts the shutdown timeout until its process has exited', async () => {
+  const fleet = await startFleet({ concurrencyLimit: 1 });
+  await push(['long']);
+  await fleet.waitFor('start', 1);
+  await push(range(20));
+  const [[, pid]] = fleet.events('start');
+  await fleet.stop(pid);
+  fleet.finishLongJobs();
+  await fleet.waitFor('end', 21);
+  await expectNoKeys();
   expect(fleet.mostAtOnce()).toBe(1);
 });
 

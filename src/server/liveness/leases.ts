@@ -12,18 +12,14 @@ export async function openLease(connection: Connection, identity: string, timing
   return lease;
 }
 
-/** `leases.lua` says what the marks mean. */
-export async function markLease(
-  connection: Connection,
-  lease: string,
-  ...marks: ('stopping' | 'reclaimed')[]
-): Promise<void> {
-  await connection.script(manage, 'mark', lease, ...marks);
+/** From now on, a death of the lease's process counts against no job. */
+export async function markStopping(connection: Connection, lease: string): Promise<void> {
+  await connection.script(manage, 'stop', lease);
 }
 
-/** For a lease whose process is known to have ended: the next beat of any other process recovers its jobs. */
-export async function abandonLease(connection: Connection, lease: string): Promise<void> {
-  await connection.script(manage, 'abandon', lease);
+/** For a lease whose process has ended, or will have in `afterMs`: then any other's next beat recovers its jobs. */
+export async function abandonLease(connection: Connection, lease: string, afterMs = 0): Promise<void> {
+  await connection.script(manage, 'abandon', lease, afterMs);
 }
 
 /** Removes a lease, unless it still has claims. */

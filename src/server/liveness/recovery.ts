@@ -20,11 +20,13 @@ export interface Recovered {
 /**
  * Returns the jobs of a lease that is marked as reclaimed to the front of their queues, gives back what they took at
  * admission, and removes the lease. Any number of processes may do so at once, and one may stop half-way.
+ * The `spared` claims stay, and with them the lease.
  */
 export async function recoverLease(
   connection: Connection,
   lease: string,
   undoModules: readonly LuaModule[],
+  spared: ReadonlySet<string> = new Set(),
 ): Promise<Recovered> {
   const inFlight = leaseKeys.inFlight(lease);
   const [{ identity, stopping, alone, reclaimed }, fields] = await connection.run((redis) =>
@@ -33,7 +35,7 @@ export async function recoverLease(
   // Either another process has finished, or a failover has undone the verdict.
   if (!reclaimed) return { identity, jobs: 0 };
 
-  const ids = claimsAmong(fields).map(({ id }) => id);
+  const ids = claimsAmong(fields).flatMap(({ id }) => (spared.has(id) ? [] : id));
   const ranAlone = ids.find((id) => id === alone);
   const acknowledger = new OutsideAcknowledger(connection, undoModules);
   let problem: unknown;
