@@ -58,9 +58,8 @@ export class Batch {
     const isPlain = groups.length === 1 && !first!.at && !first!.steps;
     const plan = isPlain
       ? `=${first!.queue}`
-      : JSON.stringify(groups.map(({ queue, at, steps }) => ({ queue, at, steps })));
-    // Lines, because ioredis spends more on each argument than Lua does on cutting it out. JSON has no raw newline.
-    return [plan, ...groups.map(({ payloads }) => payloads.join('\n'))];
+      : JSON.stringify(groups.map(({ queue, jobs, at, steps }) => ({ queue, size: jobs.length, at, steps })));
+    return [plan].concat(...groups.map(({ payloads }) => payloads));
   }
 
   complete(reply: PushReply): void {

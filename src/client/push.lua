@@ -2,9 +2,9 @@
 --
 -- ARGV[1]   the key of the lane's receipt, which holds the number of its last batch and the reply to that
 -- ARGV[2]   this batch's number
--- ARGV[3]   the plan, as JSON: a list of groups { queue, at = due times, steps = lists by job position }.
+-- ARGV[3]   the plan, as JSON: a list of groups { queue, size, at = due times, steps = lists by job position }.
 --           The usual batch, one group with neither times nor steps, has "=" and its queue instead.
--- ARGV[4..] for each group, its payloads, one on a line
+-- ARGV[4..] the payloads, group after group
 -- Returns   JSON: by group position, { error } or { verdicts = by job position }. Only exceptions are listed.
 local queues = require('redis/queues')
 
@@ -21,27 +21,17 @@ if receipt then
   end
 end
 
-local function split_lines(text)
-  local lines, count, from, find, sub = {}, 0, 1, string.find, string.sub
-  repeat
-    local newline = find(text, '\n', from, true)
-    count = count + 1
-    lines[count] = sub(text, from, (newline or 0) - 1)
-    from = newline and newline + 1
-  until not from
-  return lines
-end
-
 -- Modules are loaded only where they are needed, because that is a large part of a single push.
-local function push(group, payloads)
-  if group.at or group.steps then return require('client/push-each')(group, payloads) end
-  queues.push_back(group.queue, unpack(payloads))
+local function push(group, ...)
+  if group.at or group.steps then return require('client/push-each')(group, { ... }) end
+  queues.push_back(group.queue, ...)
 end
 
-local groups = plan:sub(1, 1) == '=' and { { queue = plan:sub(2) } } or cjson.decode(plan)
-local exceptions = {}
+local groups = plan:sub(1, 1) == '=' and { { queue = plan:sub(2), size = #ARGV - 3 } } or cjson.decode(plan)
+local exceptions, offset = {}, 3
 for position, group in ipairs(groups) do
-  local ok, outcome = pcall(push, group, split_lines(ARGV[3 + position]))
+  local ok, outcome = pcall(push, group, unpack(ARGV, offset + 1, offset + group.size))
+  offset = offset + group.size
   if outcome then
     exceptions[tostring(position)] = ok and { verdicts = outcome } or { error = require('redis/steps').message(outcome) }
   end
