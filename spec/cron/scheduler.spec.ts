@@ -1,7 +1,7 @@
 import { Current, remoteWorker, withContext } from 'pillion';
 import { listCronEntries, setCronStatus } from '../../src/cron/operations';
 import { deferred } from '../../src/support/promises';
-import { eventually, startProxy, startRedis, useRedis } from '../support';
+import { eventually, onCleanup, startProxy, startRedis, useRedis } from '../support';
 import { cronWorker, dailyAt, EVERY_SECOND, instance, jobsIn, MINUTE, redisNow, started } from './support';
 
 const redis = useRedis();
@@ -51,6 +51,25 @@ describe('firing', () => {
     expect(new Set(fired.map(({ tick }) => tick)).size).toBe(jobs.length);
     expect(jobs[0]).toMatchObject({ class: 'Clock', args: [], retry: false });
     expect(await redis.client.keys('cron_job*')).toEqual(['cron_job:default:Clock:enqueued']);
+  });
+
+  it('fires each of many entries once, a few to a script', async () => {
+    const cron = dailyAt((await redisNow(redis)) - MINUTE);
+    const numbers = Array.from({ length: 300 }, (_, n) => n);
+    const schedule = Object.fromEntries(numbers.map((n) => [`e${n}`, { class: 'Report', cron, args: [n] }]));
+    const options = { workers: [Report], schedule };
+    await (await started(redis, options)).close();
+    const cursor = (await redisNow(redis)) - 2 * MINUTE;
+    await Promise.all(numbers.map((n) => redis.client.hset(`pillion:cron:entry:e${n}`, 'cursor', cursor)));
+    const monitor = await redis.client.monitor();
+    onCleanup(() => monitor.disconnect());
+    const pushes: number[] = [];
+    monitor.on('monitor', (_, [command, , ...jobs]) => command === 'LPUSH' && pushes.push(jobs.length));
+
+    await Promise.all([started(redis, options), started(redis, options)]);
+    await eventually(() => expect(pushes.reduce((sum, size) => sum + size, 0)).toBe(300));
+    expect(Math.max(...pushes)).toBeLessThanOrEqual(40);
+    expect((await jobsIn(redis)).map(({ args }) => args[0]).sort((a, b) => a - b)).toEqual(numbers);
   });
 
   it('pushes one job when hosts wake for a tick a second apart', async () => {

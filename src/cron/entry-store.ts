@@ -5,7 +5,7 @@ import eachEntryLua from './each-entry.lua';
 import entriesLua from './entries.lua';
 import type { CronStatus, Entry } from './entry';
 
-const CHUNK = 250;
+const CHUNK = 100;
 const eachEntry = new Script(eachEntryLua);
 
 export type Refusal = 'early' | 'taken' | 'disabled' | 'unshareable';

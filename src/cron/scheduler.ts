@@ -1,5 +1,5 @@
 import type { Server } from '../server/server';
-import { type Entry, isOwn } from './entry';
+import { type Entry, isOwn, type OwnEntry } from './entry';
 import { readStates, redisTime, registerEntries } from './entry-store';
 import { PublishedSchedule, readPublishedEntries } from './published';
 import { Timer } from './timer';
@@ -8,6 +8,8 @@ import { UnservedQueues } from './unserved-queues';
 const RENEW_MS = 20_000;
 const RETRY_MS = 1000;
 const REGISTER_AGAIN_MS = 6 * 60 * 60_000;
+// Enqueues that are under way together share one script, in which each claim takes about ten commands.
+const FIRING_AT_ONCE = 40;
 
 /** Fires a process's entries. It sleeps until the first is due, and asks Redis, never the host, what time it is. */
 export class CronScheduler {
@@ -87,11 +89,29 @@ export class CronScheduler {
     this.lastTime = now;
 
     const due = this.timers.filter(({ dueAt }) => dueAt <= now);
-    const fired = await Promise.all(due.map((timer) => timer.fire(now).catch((e) => this.server.reportTrouble(e))));
-    await this.unserved.check(due.filter((_, index) => fired[index]).map(({ entry }) => entry));
+    await this.unserved.check(await this.fire(due, () => now + Math.floor(performance.now() - askedAt)));
 
     const wakeAt = this.timers.reduce((at, { dueAt }) => Math.min(at, dueAt > now ? dueAt : now + RETRY_MS), Infinity);
     return Math.max(0, Math.ceil(wakeAt - now - (performance.now() - askedAt)) + 1);
+  }
+
+  /** Gives the entries that this process enqueued. One whose middleware is slow holds up no other. */
+  private async fire(due: readonly Timer[], currentTime: () => number): Promise<OwnEntry[]> {
+    const waiting = due.values();
+    const fired: OwnEntry[] = [];
+    const fireInTurn = async () => {
+      for (const timer of waiting) {
+        try {
+          if (await timer.fire(currentTime())) fired.push(timer.entry);
+        } catch (error) {
+          this.server.reportTrouble(error);
+          // A process that is stopping finishes its tick, but does not sit out an outage for each entry.
+          if (this.server.isQuiet) return;
+        }
+      }
+    };
+    await Promise.all(Array.from({ length: FIRING_AT_ONCE }, fireInTurn));
+    return fired;
   }
 
   private retryAfter(error: unknown): number {
