@@ -45,6 +45,15 @@ it('moves a large backlog once and in order, with two processes at it', async ()
   expect(await redis.client.exists('schedule')).toBe(0);
 });
 
+it('moves scheduled jobs while there is a backlog of retries', async () => {
+  const due = (name) => Array.from({ length: 2000 }, (_, n) => [n, `{"class":"${name}","args":[${n}]}`]).flat();
+  await redis.client.zadd('retry', due('Retried'));
+  await redis.client.zadd('schedule', due('Scheduled'));
+  await start();
+  const first = (await queueOf('default', 4000)).slice(-200).map((json) => JSON.parse(json).class);
+  expect(new Set(first)).toEqual(new Set(['Retried', 'Scheduled']));
+});
+
 it('is not held up by an invalid entry or a broken queue, and loses neither', async () => {
   const blocked = '{"class":"R","args":[],"queue":"broken"}';
   await redis.client.set('queue:broken', 'text');
