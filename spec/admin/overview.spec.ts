@@ -23,6 +23,19 @@ it('gives sizes, and latencies from seconds and from milliseconds', async () => 
   ]);
 });
 
+it.each([1, 7, 5000])('gives the latency of the job behind %d that limits released', async (count) => {
+  const aged = (hours: number, fields = {}) => payload(0, { enqueued_at: Date.now() - hours * 3_600_000, ...fields });
+  const ticket = { pillion_limit: 'HardJob', pillion_waiting_since: 1 };
+  const released = Array<string>(count).fill(aged(0, ticket));
+  await redis.client
+    .multi()
+    .sadd('queues', 'mixed', 'released')
+    .lpush('queue:mixed', ...released, aged(3), ...Array<string>(3000).fill(aged(1)))
+    .lpush('queue:released', ...released, aged(2, ticket))
+    .exec();
+  expect((await createAdmin(redis).queues.list()).map(({ latency }) => Math.round(latency / 3600))).toEqual([3, 2]);
+});
+
 it('shows a process, its jobs and its workers to an instance that has not loaded them', async () => {
   const gate = createGate();
   const perform = (n: number) => (n === 1 ? Promise.reject(new Error('no')) : n === 2 && gate.opened);

@@ -117,6 +117,24 @@ describe('gauges', () => {
     await reaches('sidekiq_running_jobs', LABELS, 0);
   });
 
+  it('show the wait of a job that stands behind one that a limit released', async () => {
+    const { pillion, value, reaches } = setUp(undefined, { concurrencyLimit: () => 1 });
+    await redis.client.sadd('paused', 'pillion');
+    await pushAged(500);
+    const held = JSON.stringify({ class: LABELS.worker, args: [], jid: 'held', enqueued_at: Date.now() - 900_000 });
+    await redis.client
+      .multi()
+      .zadd(`pillion:held:concurrency_limit:${LABELS.worker}`, 1, `1 7 pillion${held}`)
+      .sadd('pillion:holds:concurrency_limit', LABELS.worker)
+      .zadd(`pillion:limits:concurrency_limit:${LABELS.worker}`, 0, LABELS.worker)
+      .sadd('pillion:limits:concurrency_limit', LABELS.worker)
+      .exec();
+    await pillion.start();
+    await reaches('pillion_queue_size', { queue: 'pillion' }, 2);
+    expect(await redis.client.lindex('queue:pillion', -1)).toContain('"jid":"held"');
+    expect(Math.floor((await value('pillion_queue_latency_seconds', { queue: 'pillion' }))! / 100)).toBe(5);
+  });
+
   it('are left out when they fail or hang, and the rest stays', async () => {
     const { pillion } = setUp();
     const gauge = (name, collect) => pillion.metrics.gauge({ name, help: name, labels: [], collect });

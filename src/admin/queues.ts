@@ -1,22 +1,16 @@
+import { queueLatencies } from '../middleware/metrics/queue-latency';
 import type { Pillion } from '../pillion';
 import { keys } from '../protocol/keys';
-import { readTimestamp } from '../protocol/timestamps';
-import { Script } from '../redis/script';
 import * as is from '../settings/rules';
 import { sizesOf, storeOf } from './jobs/place';
-import oldestLua from './oldest.lua';
 import type { Processes } from './processes';
 import { queueNames } from './queue-names';
-
-const oldest = new Script(oldestLua);
-
-const CHUNK = 250;
 
 /** A queue's backlog, and who serves it. */
 export interface QueueSummary {
   name: string;
   size: number;
-  /** For how many seconds its next job has waited. */
+  /** For how many seconds its oldest job has been in it. */
   latency: number;
   paused: boolean;
   /** How many live processes that are not quiet serve it. */
@@ -39,10 +33,13 @@ export class Queues {
     ]);
     const names = [...new Set([...known, ...processes.flatMap(({ queues }) => queues)])].sort();
     const stores = names.map((name) => storeOf(`queue:${name}`));
-    const [sizes, latencies] = await Promise.all([sizesOf(this.pillion, stores), this.latencies(names)]);
+    const [sizes, latencies] = await Promise.all([
+      sizesOf(this.pillion, stores),
+      queueLatencies(this.pillion.redis, names),
+    ]);
     const queues = new Map<string, QueueSummary>();
     names.forEach((name, index) => {
-      const [size, latency] = [sizes[index]!, latencies[index]!];
+      const [size, latency] = [sizes[index]!, latencies[index] ?? 0];
       queues.set(name, { name, size, latency, paused: paused.has(name), processes: { pillion: 0, ruby: 0 } });
     });
     for (const { runtime, quiet, queues: served } of processes) {
@@ -64,15 +61,5 @@ export class Queues {
   private async mark(command: 'sadd' | 'srem', name: string): Promise<boolean> {
     is.check('The queue', { name }, { name: is.required(is.text) });
     return (await this.pillion.redis.run((redis) => redis[command](keys.pausedQueues, name))) === 1;
-  }
-
-  private async latencies(names: readonly string[]): Promise<number[]> {
-    const times: string[] = [];
-    while (times.length < names.length) {
-      const chunk = names.slice(times.length, times.length + CHUNK).map(keys.queue);
-      times.push(...(await this.pillion.redis.script<string[]>(oldest, ...chunk)));
-    }
-    const now = Date.now();
-    return times.map((time) => Math.max(now - (readTimestamp(Number.parseFloat(time)) ?? now), 0) / 1000);
   }
 }

@@ -1,12 +1,11 @@
-import type { Redis } from 'ioredis';
 import type { Metrics } from '../../observability/metrics/metrics';
 import { keys } from '../../protocol/keys';
-import { decodePayload } from '../../protocol/payload';
-import { readTimestamp } from '../../protocol/timestamps';
+import type { Connection } from '../../redis/connection';
 import type { Server } from '../../server/server';
 import { ignore } from '../../support/promises';
+import { queueLatencies } from './queue-latency';
 
-type Reader = (redis: Redis, name: string) => Promise<number | undefined>;
+type Reader = (redis: Connection, names: string[]) => Promise<(number | void)[]>;
 
 /** What waits in Redis, read at each scrape. */
 export function declareBacklogGauges(metrics: Metrics, servers: ReadonlySet<Server>): void {
@@ -14,30 +13,30 @@ export function declareBacklogGauges(metrics: Metrics, servers: ReadonlySet<Serv
     const collect = async () => {
       const [server] = servers;
       const names = subjects();
-      // One key of the wrong type must not hide the others.
-      const values = await server?.redis.run((redis) =>
-        Promise.all(names.map((each) => read(redis, each).catch(ignore))),
-      );
-      return (values ?? []).flatMap((value, at) =>
-        value === undefined ? [] : [[{ [label]: names[at]! }, value] as const],
-      );
+      const values = server ? await read(server.redis, names) : [];
+      return values.flatMap((value, at) => (value === undefined ? [] : [[{ [label]: names[at]! }, value] as const]));
     };
     metrics.gauge({ name, help, labels: [label], shared: true, collect });
   };
   const queues = () => [...new Set([...servers].flatMap((server) => server.queues))];
   const sets = () => [keys.schedule, keys.retry, keys.dead];
 
-  gauge('pillion_queue_size', 'Jobs in the queue', 'queue', queues, (redis, queue) => redis.llen(keys.queue(queue)));
-  gauge('pillion_queue_latency_seconds', 'Age of the next job in the queue', 'queue', queues, latencyOf);
-  gauge('pillion_set_size', 'Jobs that are scheduled, to be retried or dead', 'set', sets, (redis, set) =>
-    redis.zcard(set),
+  gauge('pillion_queue_size', 'Jobs in the queue', 'queue', queues, (redis, names) =>
+    sizesOf(redis, 'llen', names.map(keys.queue)),
+  );
+  gauge(
+    'pillion_queue_latency_seconds',
+    'Time that the oldest job has been in the queue',
+    'queue',
+    queues,
+    queueLatencies,
+  );
+  gauge('pillion_set_size', 'Jobs that are scheduled, to be retried or dead', 'set', sets, (redis, names) =>
+    sizesOf(redis, 'zcard', names),
   );
 }
 
-async function latencyOf(redis: Redis, queue: string): Promise<number | undefined> {
-  const entry = await redis.lindex(keys.queue(queue), -1);
-  if (entry === null) return 0;
-  const { enqueued_at, created_at } = decodePayload(entry);
-  const enqueuedAt = readTimestamp(enqueued_at ?? created_at);
-  return enqueuedAt && Math.max(0, Math.round(Date.now() - enqueuedAt)) / 1000;
+/** One key of the wrong type must not hide the others. */
+function sizesOf(connection: Connection, command: 'llen' | 'zcard', names: string[]) {
+  return connection.run((redis) => Promise.all(names.map((key) => redis[command](key).catch(ignore))));
 }
