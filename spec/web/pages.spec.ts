@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import http from 'node:http';
 import fc from 'fast-check';
 import { Admin } from 'pillion/admin';
-import { indentJson } from '../../src/web/view/format';
+import { atLeast, indentJson } from '../../src/web/view/format';
 import { createInstance, defineWorker, eventually, startPostgres, startProxy, startRedis, useRedis } from '../support';
 import { addressesIn, crawl, get, jobJson, post, scheduleFile, scored, serveDashboard } from './support';
 
@@ -244,4 +244,35 @@ test('while Redis is down, a page says so', async () => {
   const address = await serveDashboard(createInstance({ redis: server.url }));
   await server.stop();
   expect(await get(address)).toMatchObject({ status: 503, body: expect.stringContaining('Redis') });
+});
+
+it.each([
+  ['concurrency_limit', 'zadd', [1, 'a', 2, 'b'], 4000],
+  ['maintenance', 'rpush', ['a', 'b'], 2000],
+])('counts the jobs in a few holds of %s, and gives a lower bound for many', async (kind, command, jobs, least) => {
+  const hold = (from: number, to: number) => {
+    const names = Array.from({ length: to - from }, (_, n) => from + n);
+    const commands = names.map((name) => [command, `pillion:held:${kind}:${name}`, ...jobs]);
+    return redis.client.pipeline([...commands, ['sadd', `pillion:holds:${kind}`, ...names]]).exec();
+  };
+  const shown = async () => {
+    const { body } = await get(root);
+    return [/id="count-held"[^>]*>([^<]*)/, /Held<\/span><strong>([^<]*)/].map((pattern) => pattern.exec(body)![1]!);
+  };
+  await hold(0, 1500);
+  expect(await shown()).toEqual(['3,000', '3,000']);
+
+  await hold(1500, 4000);
+  for (const text of await shown()) {
+    expect(text).toMatch(/^[\d,]+\+$/);
+    const bound = Number(text.replaceAll(/\D/g, ''));
+    expect(bound).toBeGreaterThanOrEqual(2000 + least);
+    expect(bound).toBeLessThanOrEqual(8000);
+  }
+  expect(await admin.stats()).toMatchObject({ held: 8000 });
+  expect(await admin.holds(1)).toMatchObject({ total: 4000 });
+});
+
+it('never rounds a lower bound up', () => {
+  expect(atLeast(199_999)).toBe('199K+');
 });

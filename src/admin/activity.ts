@@ -1,7 +1,8 @@
 import type { Pillion } from '../pillion';
 import { replies } from '../redis/connection';
-import { METRIC_HOURS, metricKeys, waitsKey } from '../server/presence/statistics';
+import { metricKeys, waitsKey } from '../server/presence/statistics';
 import * as is from '../settings/rules';
+import { MAX_MINUTES } from './bounds';
 import { numberFrom } from './foreign';
 
 const MINUTE_MS = 60_000;
@@ -24,7 +25,7 @@ export function noCounts(): Counts {
 
 /** What each class did in each of the last minutes, oldest first. The last minute is still under way. */
 export async function readActivity({ redis }: Pillion, minutes: number) {
-  is.check('The period', { minutes }, { minutes: is.integer(1, METRIC_HOURS * 60) });
+  is.check('The period', { minutes }, { minutes: is.integer(1, MAX_MINUTES) });
   const latest = Math.floor(Date.now() / MINUTE_MS);
   const starts = Array.from({ length: minutes }, (_, index) => new Date((latest - minutes + 1 + index) * MINUTE_MS));
   const commands = starts.flatMap((start) => {

@@ -1,9 +1,11 @@
 import { defaultInstance } from '../default-instance';
+import { countHeld } from '../middleware/holds/held-jobs';
 import type { Maintenance } from '../middleware/organization-maintenance-mode/maintenance';
 import type { Pillion } from '../pillion';
 import { keys } from '../protocol/keys';
 import * as is from '../settings/rules';
 import { readActivity } from './activity';
+import { MAX_DAYS, MAX_HOLDS } from './bounds';
 import { Cron } from './cron';
 import { diagnose } from './doctor/diagnose';
 import type { Finding } from './doctor/finding';
@@ -16,7 +18,6 @@ import { Queues } from './queues';
 import { listWorkers, type WorkerSummary } from './workers';
 
 const DAY_MS = 86_400_000;
-const MAX_DAYS = 5 * 365;
 
 /** Totals over the whole Redis, Ruby's jobs included. */
 export interface Stats {
@@ -28,6 +29,8 @@ export interface Stats {
   retry: number;
   dead: number;
   held: number;
+  /** Present if `maxHolds` cut the count short: at least `held` jobs are held. */
+  isHeldPartial?: true;
   processes: number;
   busy: number;
   concurrency: number;
@@ -60,7 +63,9 @@ export class Admin {
     this.organizations = pillion.maintenance;
   }
 
-  async stats(): Promise<Stats> {
+  /** Counting held jobs reads every hold, or about `maxHolds` of each kind. */
+  async stats(options: { maxHolds?: number } = {}): Promise<Stats> {
+    is.check('stats', options, { maxHolds: is.integer(1) });
     const { jobs } = this;
     const [[processed, failed], queues, processes, scheduled, retry, dead, held] = await Promise.all([
       this.pillion.redis.run((redis) => redis.mget(keys.total('processed'), keys.total('failed'))),
@@ -69,7 +74,7 @@ export class Admin {
       jobs.size('scheduled'),
       jobs.size('retry'),
       jobs.size('dead'),
-      jobs.size('held'),
+      countHeld(this.pillion, options.maxHolds),
     ]);
     return {
       processed: numberFrom(processed),
@@ -78,7 +83,8 @@ export class Admin {
       scheduled,
       retry,
       dead,
-      held,
+      held: held.jobs,
+      ...(!held.isExact && { isHeldPartial: true }),
       processes: processes.length,
       busy: sum(processes.map(({ busy }) => busy)),
       concurrency: sum(processes.map(({ concurrency }) => concurrency)),
@@ -117,7 +123,7 @@ export class Admin {
 
   /** The `count` largest holds, and how many there are. */
   async holds(count = 100): Promise<{ holds: HoldSummary[]; total: number }> {
-    is.check('holds', { count }, { count: is.integer(1, 1000) });
+    is.check('holds', { count }, { count: is.integer(1, MAX_HOLDS) });
     return describeHolds(this.pillion, this.jobs, count);
   }
 }

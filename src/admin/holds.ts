@@ -2,7 +2,7 @@ import { listHolds } from '../middleware/holds/held-jobs';
 import { type HoldKind, parseLimitName } from '../middleware/holds/hold';
 import type { Pillion } from '../pillion';
 import type { Jobs } from './jobs/jobs';
-import { comparePlaces, heldPlace, type Place } from './jobs/place';
+import { heldPlace, type Place } from './jobs/place';
 
 /** A place where a limit or maintenance holds jobs. */
 export interface HoldSummary {
@@ -21,10 +21,10 @@ export interface HoldSummary {
 
 /** The largest holds first. */
 export async function describeHolds(pillion: Pillion, jobs: Jobs, count: number) {
-  const all = (await listHolds(pillion)).map((hold) => ({ ...hold, place: heldPlace(hold) }));
-  all.sort((one, other) => other.size - one.size || comparePlaces(one.place, other.place));
+  const all = (await listHolds(pillion)).map((hold) => ({ hold, place: heldPlace(hold) }));
+  all.sort((one, other) => other.hold.size - one.hold.size || (one.place < other.place ? -1 : 1));
   const holds = await Promise.all(
-    all.slice(0, count).map(async ({ place, kind, name, size }): Promise<HoldSummary> => {
+    all.slice(0, count).map(async ({ place, hold: { kind, name, size } }): Promise<HoldSummary> => {
       const [first] = (await jobs.list(place, { count: 1 })).jobs;
       const owner = kind === 'maintenance' ? { organizationId: name } : parseLimitName(name);
       return { place, kind, ...owner, size, oldestAt: first?.at ?? first?.enqueuedAt };

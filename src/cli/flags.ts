@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 
 export interface ApplicationFlags {
   require?: string[];
@@ -39,11 +39,12 @@ export function positiveInteger(text: string): number {
   return Number(text);
 }
 
-export function integerUpTo(most: number): (text: string) => number {
-  return (text) => {
+/** A flag that takes a whole number from 1 to `most`, and says so in its help. */
+export function optionUpTo(most: number, flags: string, description: string): Option {
+  return new Option(flags, `${description}, up to ${most}`).argParser((text) => {
     if (/^[1-9]\d*$/.test(text) && Number(text) <= most) return Number(text);
     throw new InvalidArgumentError(`Give a whole number from 1 to ${most}.`);
-  };
+  });
 }
 
 export function seconds(text: string): number {

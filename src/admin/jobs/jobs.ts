@@ -1,5 +1,6 @@
 import type { Pillion } from '../../pillion';
 import * as is from '../../settings/rules';
+import { MAX_JOBS } from '../bounds';
 import { type Action, deleteJob, killJob, moveJobTo, retryJob, runJob } from './actions';
 import { Changer, type Outcome } from './changer';
 import { detailOf, type JobDetail, type JobSummary, summaryOf } from './describe';
@@ -12,7 +13,6 @@ import { decodeToken } from './tokens';
 import { Walk } from './walk';
 
 const PAGE = 25;
-const MAX_PAGE = 1000;
 const BATCH = 250;
 
 /** Which part of a list to read. */
@@ -60,7 +60,7 @@ export interface ChangeOptions {
   signal?: AbortSignal;
 }
 
-const count = is.integer(1, MAX_PAGE);
+const count = is.integer(1, MAX_JOBS);
 const PAGE_RULES: is.Rules<PageOptions> = { offset: is.integer(0, 1e12), count, reverse: is.boolean };
 const SEARCH_RULES: is.Rules<SearchOptions> = { count, cursor: is.text, budgetMs: is.integer(0) };
 const CHANGE_RULES: is.Rules<ChangeOptions> = { dryRun: is.boolean, onProgress: is.callback, signal: is.anyObject };

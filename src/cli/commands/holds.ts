@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import type { HoldSummary } from '../../admin';
+import { MAX_HOLDS } from '../../admin/bounds';
 import { addAdminFlags, type AdminFlags, loadAdmin } from '../admin-command';
-import { addExamples, integerUpTo } from '../flags';
+import { addExamples, optionUpTo } from '../flags';
 import { type Columns, formatCount, formatSince, note, report, tableOf } from '../output';
 
 const COLUMNS: Columns<HoldSummary> = {
@@ -12,7 +13,7 @@ const COLUMNS: Columns<HoldSummary> = {
 
 export function define(command: Command): void {
   addAdminFlags(command)
-    .option('--limit <n>', 'how many of the largest to show, up to 1000', integerUpTo(1000), 100)
+    .addOption(optionUpTo(MAX_HOLDS, '--limit <n>', 'how many of the largest to show').default(100))
     .action(async (flags: AdminFlags & { limit: number }) => {
       const { holds, total } = await (await loadAdmin(flags)).holds(flags.limit);
       report(flags, { holds, total }, () => tableOf(holds, COLUMNS, 'No job is held.'));

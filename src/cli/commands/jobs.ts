@@ -1,9 +1,10 @@
 import { type Command, Option } from 'commander';
 import type { Admin, JobFilter, JobSummary, Place, Scope, Selection } from '../../admin';
+import { MAX_JOBS } from '../../admin/bounds';
 import { PillionError, show } from '../../errors';
 import { addSubcommand, type AdminFlags, loadAdmin } from '../admin-command';
 import { ExitError } from '../failure';
-import { addExamples, integerUpTo, positiveInteger } from '../flags';
+import { addExamples, optionUpTo, positiveInteger } from '../flags';
 import { withProgress } from '../interaction';
 import { addChangeFlags, type ChangeFlags, changeJobs, JOB_CHANGES, type JobChange } from '../job-changes';
 import { describeJob, describeJobs, describeRunning } from '../job-reports';
@@ -23,7 +24,7 @@ const SUMMARIES: Record<keyof typeof JOB_CHANGES, string> = {
 
 export function define(command: Command): void {
   addFilterFlags(addSubcommand(command, 'list [place]', `list or search the jobs in ${SCOPES} (default: all)`))
-    .option('--limit <n>', 'how many to show, up to 1000', integerUpTo(1000), 25)
+    .addOption(optionUpTo(MAX_JOBS, '--limit <n>', 'how many to show').default(25))
     .option('--page <n>', 'the page of one place, unfiltered', positiveInteger)
     .option('--reverse', 'list one place, unfiltered, from its end')
     .addOption(new Option('--cursor <cursor>', 'go on with a search').conflicts(['page', 'reverse']))

@@ -1,15 +1,14 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import type { Period, Stats } from '../../admin';
+import { MAX_DAYS, MAX_MINUTES } from '../../admin/bounds';
 import { addAdminFlags, type AdminFlags, loadAdmin } from '../admin-command';
-import { addExamples, integerUpTo } from '../flags';
+import { addExamples, optionUpTo } from '../flags';
 import { formatAge, formatCount, formatTime, listOf, report, tableOf } from '../output';
 
 export function define(command: Command): void {
   addAdminFlags(command)
-    .option('--days <n>', 'show the history by UTC day instead, up to 1825', integerUpTo(1825))
-    .addOption(
-      new Option('--minutes <n>', 'show it by minute, up to 480').argParser(integerUpTo(480)).conflicts('days'),
-    )
+    .addOption(optionUpTo(MAX_DAYS, '--days <n>', 'show the history by UTC day instead'))
+    .addOption(optionUpTo(MAX_MINUTES, '--minutes <n>', 'show it by minute').conflicts('days'))
     .action(stats);
   addExamples(command, {
     'The totals now': 'pillion stats',

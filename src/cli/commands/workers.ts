@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import type { WorkerSummary } from '../../admin';
+import { MAX_MINUTES } from '../../admin/bounds';
 import { addAdminFlags, type AdminFlags, loadAdmin } from '../admin-command';
-import { addExamples, integerUpTo } from '../flags';
+import { addExamples, optionUpTo } from '../flags';
 import { type Columns, formatAge, report, tableOf } from '../output';
 
 const COLUMNS: Columns<WorkerSummary> = {
@@ -20,7 +21,7 @@ const COLUMNS: Columns<WorkerSummary> = {
 
 export function define(command: Command): void {
   addAdminFlags(command)
-    .option('--minutes <n>', 'the period of the figures, up to 480', integerUpTo(480), 60)
+    .addOption(optionUpTo(MAX_MINUTES, '--minutes <n>', 'the period of the figures').default(60))
     .action(async (flags: AdminFlags & { minutes: number }) => {
       const workers = await (await loadAdmin(flags)).workers(flags.minutes);
       report(flags, workers, () => tableOf(workers, COLUMNS, 'No live process has a worker, and no job has run.'));

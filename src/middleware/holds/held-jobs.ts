@@ -1,6 +1,9 @@
 import type { Pillion } from '../../pillion';
-import { replies } from '../../redis/connection';
+import { Script } from '../../redis/script';
 import { type Hold, HOLD_KINDS, type HoldKind, holdKeys, isList } from './hold';
+import sizesLua from './sizes.lua';
+
+const holdSizes = new Script(sizesLua);
 
 const PAGE = 200;
 
@@ -11,21 +14,46 @@ export interface SizedHold extends Hold {
   readonly size: number;
 }
 
+export interface HeldCount {
+  jobs: number;
+  /** If not, at least `jobs` are held. */
+  isExact: boolean;
+}
+
 /** Every hold that has jobs, in no order. */
-export async function listHolds({ redis }: Owner, kinds: readonly HoldKind[] = HOLD_KINDS): Promise<SizedHold[]> {
-  const found = new Map<string, SizedHold>();
+export async function listHolds(owner: Owner, kinds: readonly HoldKind[] = HOLD_KINDS): Promise<SizedHold[]> {
+  const holds: SizedHold[] = [];
   for (const kind of kinds) {
-    let cursor = '0';
-    do {
-      const [next, names] = await redis.run((client) => client.sscan(holdKeys.index(kind), cursor, 'COUNT', PAGE));
-      const holds = names.map((name) => ({ kind, name }));
-      const commands = holds.map((hold) => [isList(hold) ? 'llen' : 'zcard', holdKeys.jobs(hold)]);
-      const sizes = await redis.run((client) => replies<number>(client.pipeline(commands)));
-      holds.forEach((hold, index) => found.set(holdKeys.jobs(hold), { ...hold, size: sizes[index]! }));
-      cursor = next;
-    } while (cursor !== '0');
+    for (const [name, size] of (await readSizes(owner, kind)).sizes) if (size > 0) holds.push({ kind, name, size });
   }
-  return [...found.values()].filter(({ size }) => size > 0);
+  return holds;
+}
+
+/** Counts held jobs, reading the sizes of about `maxHolds` holds of each kind. */
+export async function countHeld(owner: Owner, maxHolds = Infinity): Promise<HeldCount> {
+  const count = { jobs: 0, isExact: true };
+  for (const kind of HOLD_KINDS) {
+    const { sizes, isComplete } = await readSizes(owner, kind, maxHolds);
+    for (const size of sizes.values()) count.jobs += size;
+    if (isComplete) continue;
+    count.isExact = false;
+    // A limit's hold leaves the index with its last job, so each has one. A buffer can expire and stay listed.
+    if (isList({ kind })) continue;
+    count.jobs += Math.max((await owner.redis.run((client) => client.scard(holdKeys.index(kind)))) - sizes.size, 0);
+  }
+  return count;
+}
+
+async function readSizes({ redis }: Owner, kind: HoldKind, maxHolds = Infinity) {
+  const request = [holdKeys.index(kind), holdKeys.jobs({ kind, name: '' }), isList({ kind }) ? 'LLEN' : 'ZCARD'];
+  const sizes = new Map<string, number>();
+  let cursor = '0';
+  do {
+    const [next, names, counts] = await redis.script<[string, string[], number[]]>(holdSizes, ...request, cursor);
+    names.forEach((name, index) => sizes.set(name, counts[index]!));
+    cursor = next;
+  } while (cursor !== '0' && sizes.size < maxHolds);
+  return { sizes, isComplete: cursor === '0' };
 }
 
 /** The payloads on one page of a hold, oldest first. Those in a maintenance buffer may be any bytes. */

@@ -2,10 +2,9 @@ import type { ChainableCommander } from 'ioredis';
 import { waitTargetSeconds } from '../../observability/urgency';
 import { keys } from '../../protocol/keys';
 import type { Job } from '../job';
+import { METRIC_HOURS } from './retention';
 
 const HOUR = 3600;
-/** For how long figures by the minute are kept. */
-export const METRIC_HOURS = 8;
 const MAX_WAIT_MS = 365 * 24 * HOUR * 1000;
 const DAILY_TTL = 5 * 365 * 24 * HOUR;
 /** The upper bounds, in milliseconds, of all but the last of the buckets in Sidekiq's histograms. */

@@ -2,8 +2,8 @@ import type { Admin, Period, Stats } from '../../admin';
 import type { Context } from '../context';
 import { chosen, link } from '../query';
 import { Charts, type Step } from '../view/charts';
-import { duration, number, percent } from '../view/format';
-import { render } from '../view/layout';
+import { atLeast, duration, number, percent } from '../view/format';
+import { quickStats, render } from '../view/layout';
 import { Card, Empty, Tabs, Tile } from '../view/parts';
 import { jobsIn } from '../view/places';
 import { Table } from '../view/table';
@@ -29,7 +29,7 @@ export async function overviewPage(c: Context): Promise<Response> {
   const { admin } = c.env;
   const range = chosen(c, 'range', RANGES, 'hour');
   const { step, read }: Range = RANGES[range];
-  const [stats, queues] = await Promise.all([admin.stats(), admin.queues.list()]);
+  const [stats, queues] = await Promise.all([quickStats(c), admin.queues.list()]);
   const longest = queues.sort((one, other) => other.size - one.size).slice(0, LONGEST_QUEUES);
   const tools = <Tabs c={c} name="range" current={range} choices={RANGES} />;
   return render(
@@ -76,7 +76,12 @@ function Totals({ stats }: { stats: Stats }) {
       />
       <Tile label="Scheduled" value={number(scheduled)} note="due later" href={jobsIn('scheduled')} />
       <Tile label="Retries" value={number(retry)} note="will run again" href={jobsIn('retry')} />
-      <Tile label="Held" value={number(held)} note="limits, maintenance" href={link('held')} />
+      <Tile
+        label="Held"
+        value={stats.isHeldPartial ? atLeast(held) : number(held)}
+        note="limits, maintenance"
+        href={link('held')}
+      />
       <Tile label="Dead" value={number(dead)} note="out of retries" href={jobsIn('dead')} />
     </div>
   );

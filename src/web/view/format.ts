@@ -1,5 +1,10 @@
 const whole = new Intl.NumberFormat('en', { maximumFractionDigits: 0 });
 const brief = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
+const briefFloor = new Intl.NumberFormat('en', {
+  notation: 'compact',
+  maximumSignificantDigits: 3,
+  roundingMode: 'floor',
+});
 const rough = new Intl.NumberFormat('en', { maximumFractionDigits: 1 });
 
 type Unit = readonly [name: string, size: number];
@@ -21,6 +26,7 @@ const SIZES: Unit[] = [
 
 export const number = (value: number) => whole.format(value);
 export const compact = (value: number) => (value < 100_000 ? whole : brief).format(value);
+export const atLeast = (value: number) => `${(value < 100_000 ? whole : briefFloor).format(value)}+`;
 export const decimal = (value: number) => (value < 10 ? rough : whole).format(value);
 export const percent = (part: number, total: number) => `${decimal(total > 0 ? (100 * part) / total : 0)}%`;
 export const duration = (ms: number) => inUnits(ms, DURATIONS);

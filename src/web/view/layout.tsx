@@ -6,11 +6,13 @@ import { digest } from '../bundle';
 import type { Context } from '../context';
 import { takeNotice } from '../notice';
 import { link } from '../query';
-import { compact } from './format';
+import { atLeast, compact } from './format';
 import { Icon, type IconName } from './icon';
 
 export type Section = Exclude<IconName, 'theme'>;
-type Entry = [section: Section, label: string, address: string, count?: keyof Stats];
+type Entry = [section: Section, label: string, address: string, count?: Exclude<keyof Stats, 'isHeldPartial'>];
+
+const MAX_HOLDS_COUNTED = 2000;
 
 const NAVIGATION: Record<string, Entry[]> = {
   '': [
@@ -46,9 +48,14 @@ export interface Page {
   status?: ContentfulStatusCode;
 }
 
+/** Every page shows these, and most ask again every few seconds, so they must not take longer as holds grow. */
+export function quickStats(c: Context): Promise<Stats> {
+  return c.env.admin.stats({ maxHolds: MAX_HOLDS_COUNTED });
+}
+
 /** Answers with a page, and with the counts in its navigation. */
 export async function render(c: Context, page: Page, content: Child): Promise<Response> {
-  const stats = page.stats ?? (await c.env.admin.stats());
+  const stats = page.stats ?? (await quickStats(c));
   return c.html(documentOf(c, { ...page, stats }, content), page.status);
 }
 
@@ -127,7 +134,7 @@ function Navigation({ root, current, stats }: { root: string; current?: Section;
               {label}
               {count && stats && (
                 <span id={`count-${section}`} class="count" data-live>
-                  {stats[count] > 0 && compact(stats[count])}
+                  {stats[count] > 0 && (count === 'held' && stats.isHeldPartial ? atLeast : compact)(stats[count])}
                 </span>
               )}
             </a>
