@@ -57,3 +57,16 @@ it("shows a terminal the application's log fields and frames, and not Pillion's 
   expect(child.stdout.match(/^ +at .*/gm)).toEqual([expect.stringMatching(/at Failing.perform .*fail.js:4/)]);
   expect(child.stdout).toContain('action=pay cents=5');
 });
+
+it("shortens for a terminal the lines that are marked as a job's events, and no look-alike", async () => {
+  const cwd = tempProject({
+    'log.js': `Object.assign(process.stdout, { isTTY: true, hasColors: () => false });
+      const { logger } = new (require('pillion').Pillion)();
+      const fields = { jid: 'a', action: 'pay', queue: 'q', gl_organization_id: 7 };
+      logger.info(fields, 'theirs');
+      logger.info({ ...fields, job_event: 'maintenance' }, 'ours');`,
+  });
+  const child = startNode({ cwd, args: ['log.js'], env: { REDIS_URL: redis.url } });
+  await child.exited;
+  expect(child.stdout).toMatch(/theirs jid=a action=pay queue=q gl_organization_id=7\n.* ours queue=q\n$/);
+});

@@ -25,8 +25,8 @@ export function terminalStream(): DestinationStream {
         'exception.backtrace': backtrace = [],
         ...fields
       } = JSON.parse(json) as Record<string, string> & { 'exception.backtrace'?: string[] };
-      // Pillion's own lines about one job. A worker's lines have a jid too, and may have an `action` of their own.
-      const isOfJob = fields.job_status ?? (fields.jid && fields.action && fields.queue && fields.gl_organization_id);
+      // Pillion's own lines about one job: its start or end, or something that a feature did to it.
+      const isOfJob = fields.job_status ?? fields.job_event;
       const details = Object.entries(fields)
         .filter(([name]) => !isOfJob || JOB_FIELDS.has(name))
         .map(([name, value]) => ` ${name}=${typeof value === 'string' ? value : JSON.stringify(value)}`);

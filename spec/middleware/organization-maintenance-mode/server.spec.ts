@@ -29,7 +29,9 @@ test('in maintenance a job is buffered, while those of other organizations and o
   await eventually(() => expect(new Set(pillion.ran)).toEqual(new Set(['none', 'other'])));
   expect(JSON.parse(entry)).toMatchObject({ jid, args: ['held'], queue: 'pillion' });
   expect(await redis.client.smembers(BUFFER_INDEX)).toEqual(['7']);
-  expect(pillion.logged('buffered')).toMatchObject([{ class: 'SpecWorker', jid, gl_organization_id: 7 }]);
+  expect(pillion.logged('buffered')).toMatchObject([
+    { class: 'SpecWorker', jid, gl_organization_id: 7, job_event: 'maintenance' },
+  ]);
   expect(JSON.stringify(pillion.logged('buffered'))).not.toContain('held');
   expect(await counts(pillion)).toContain('{worker="SpecWorker",action="buffered"} 1');
 });

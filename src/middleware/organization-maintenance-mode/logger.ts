@@ -40,6 +40,7 @@ export class OrganizationMaintenanceModeLogger {
       queue,
       correlation_id: textOnly(payload.correlation_id) ?? jid,
       gl_organization_id: this.loggableId(id),
+      job_event: 'maintenance',
       action,
       buffering_duration_s: bufferedAt && Math.max(0, Math.round(Date.now() - bufferedAt)) / 1000,
     };
