@@ -103,8 +103,7 @@ export class Manager {
     await this.liveness.stop();
     const { lease } = this.liveness;
     if (!lease) return 0;
-    await markStopping(this.server.redis, lease);
-    await abandonLease(this.server.redis, lease, this.timing.silenceMs);
+    await abandonLease(this.server.redis, lease, { wasStopped: true, afterMs: this.timing.silenceMs });
     return (await this.recover(lease, this.claimsToKeepUntilExit())).jobs;
   }
 

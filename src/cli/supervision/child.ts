@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 import { describeError } from '../../errors';
 import type { Snapshot } from '../../observability/metrics/family';
 import { Connection } from '../../redis/connection';
-import { abandonLease, markStopping } from '../../server/liveness/leases';
+import { abandonLease } from '../../server/liveness/leases';
 import { type Deferred, deferred, finishesWithin, ignore } from '../../support/promises';
 import type { Assignment, FromChild, FromSupervisor, LeaseReport, Status } from './messages';
 import { relayLines } from './relay';
@@ -116,8 +116,7 @@ export class Child {
     const connection = new Connection(() => address);
     try {
       // A child whose event loop was blocked has not seen the TERM, and so has not noted it itself.
-      if (wasStopped) await markStopping(connection, lease);
-      await abandonLease(connection, lease);
+      await abandonLease(connection, lease, { wasStopped });
     } catch (error) {
       const why = describeError(error).message;
       this.options.logger.warn(`Any jobs of process ${this.pid} stay claimed until its liveness timeout: ${why}`);

@@ -17,8 +17,16 @@ export async function markStopping(connection: Connection, lease: string): Promi
   await connection.script(manage, 'stop', lease);
 }
 
-/** For a lease whose process has ended, or will have in `afterMs`: then any other's next beat recovers its jobs. */
-export async function abandonLease(connection: Connection, lease: string, afterMs = 0): Promise<void> {
+/**
+ * For a lease whose process has ended, or will have in `afterMs`: then any other's next beat recovers its jobs.
+ * If the process `wasStopped`, its end counts against none of them.
+ */
+export async function abandonLease(
+  connection: Connection,
+  lease: string,
+  { wasStopped, afterMs = 0 }: { wasStopped: boolean; afterMs?: number },
+): Promise<void> {
+  if (wasStopped) await markStopping(connection, lease);
   await connection.script(manage, 'abandon', lease, afterMs);
 }
 
