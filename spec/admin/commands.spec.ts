@@ -96,6 +96,19 @@ it.each([
   expect(child.stderr).toContain('Really delete 1 job in dead? [y/N]');
 });
 
+it.each([
+  [['42', 'main'], `Try: pillion enqueue X '[42, "main"]'\n`],
+  [['-q', 'main', "it's", '--json', '{"a":1.0}'], `Try: pillion enqueue X '["it'\\''s", {"a":1.0}]' --json -q main\n`],
+  [['[1,', '2]', '--in', '5'], `Try: pillion enqueue X '[1, 2]' --in 5\n`],
+  [['[1]', '2', '-q', 'a'], `Try: pillion enqueue X '[[1], 2]' -q a\n`],
+  [['[42,', 'main]'], `Quote it for the shell, as in '[42, "main"]'.\n`],
+])('enqueues nothing for the arguments %j, and shows how to write them', async (words, remedy) => {
+  const { code, stderr } = await pillion('enqueue', 'X', ...words);
+  expect(stderr).toContain('must be one JSON array');
+  expect(stderr).toContain(remedy);
+  expect([code, await redis.client.dbsize()]).toEqual([1, 0]);
+});
+
 it('enqueues with exact integers, and guesses no queue', async () => {
   expect((await pillion('enqueue', 'RubyJob')).stderr).toContain('name its queue with -q');
   expect((await pillion('enqueue', 'RubyJob', '7', '-q', 'a')).stderr).toContain('one JSON array');

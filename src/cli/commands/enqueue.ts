@@ -1,9 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Admin, WorkerSummary } from '../../admin';
 import { PillionError, show } from '../../errors';
-import { type Json, parseJson } from '../../protocol/json';
+import { parseJson } from '../../protocol/json';
 import type { RemoteWorkerOptions } from '../../worker/options';
 import { addAdminFlags, type AdminFlags, loadAdmin } from '../admin-command';
+import { readArguments } from '../enqueue-arguments';
 import { ExitError } from '../failure';
 import { addExamples, seconds } from '../flags';
 import { EXIT, reportLines } from '../output';
@@ -15,7 +16,9 @@ const ZONED_TIME = /^(\d{4}-\d\d-(\d\d))T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\
 export function define(command: Command): void {
   addAdminFlags(command)
     .argument('<class>', 'the name of the worker, or of a Ruby class')
-    .argument('[arguments]', 'one JSON array', parseArguments, [])
+    .argument('[arguments]', 'one JSON array')
+    // So that `readArguments` can show how to write them as one.
+    .allowExcessArguments()
     .option('-q, --queue <name>', "default: the worker's, if -r loads it or a live process has it")
     .option('--in <seconds>', 'run it this much later', seconds)
     .addOption(new Option('--at <time>', 'run it then, as in 2030-01-31T09:00Z').argParser(parseTime).conflicts('in'))
@@ -28,7 +31,8 @@ export function define(command: Command): void {
   });
 }
 
-async function enqueue(className: string, args: Json[], flags: EnqueueFlags): Promise<void> {
+async function enqueue(className: string, _: unknown, flags: EnqueueFlags, command: Command): Promise<void> {
+  const args = readArguments(command);
   const admin = await loadAdmin(flags);
   const { withContext } = await import('../../worker/context.js');
   const queue = await resolveWorker(admin, className, flags.queue);
@@ -64,16 +68,6 @@ async function declare({ name, options }: WorkerSummary): Promise<void> {
   const { remoteWorker } = await import('../../worker/remote-worker.js');
   const { retry, retryFor, retryQueue, dead, backtrace, activeJob } = options as RemoteWorkerOptions;
   remoteWorker(name, { runtime: 'pillion', retry, retryFor, retryQueue, dead, backtrace, activeJob });
-}
-
-function parseArguments(text: string): Json[] {
-  try {
-    const args = parseJson(text);
-    if (Array.isArray(args)) return args;
-  } catch {
-    // The remedy is the same.
-  }
-  throw new InvalidArgumentError(`Give one JSON array, such as '[42, "main"]'.`);
 }
 
 function parseTime(text: string): Date {
