@@ -37,11 +37,14 @@ export class Script {
 
   /** Runs the script. With `buffers`, strings in the reply come back as bytes. */
   run<Reply>(redis: Redis, args: ScriptArgument[], { buffers = false } = {}): Promise<Reply> {
+    const isNew = !this.linked;
     const { source, sha } = (this.linked ??= this.link());
     const call = (command: string, script: string) =>
       (buffers
         ? redis.callBuffer(command, [script, 0, ...args])
         : redis.call(command, [script, 0, ...args])) as Promise<Reply>;
+    // Redis may not have it, and the calls behind this one must not overtake it while it is sent again.
+    if (isNew) return call('eval', source);
     return call('evalsha', sha).catch((error: Error) => {
       if (!error.message.startsWith('NOSCRIPT')) throw error;
       return call('eval', source);

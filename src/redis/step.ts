@@ -17,12 +17,18 @@ export class Step {
   ) {}
 
   toJSON(): StepArgument[] {
-    // Lua refuses half a surrogate pair, and would fail the whole batch for it.
-    const args = this.args.map((arg) =>
-      typeof arg === 'string' || typeof arg === 'bigint' ? String(arg).toWellFormed() : arg,
-    );
-    return [this.module.name, this.functionName, ...args];
+    return [this.module.name, this.functionName, ...this.args.map(toLuaValue)];
   }
+}
+
+export function toLuaValue(argument: StepArgument | bigint): StepArgument {
+  // Lua refuses half a surrogate pair, and would fail the whole batch for it.
+  return typeof argument === 'string' || typeof argument === 'bigint' ? String(argument).toWellFormed() : argument;
+}
+
+/** The same as `JSON.stringify(steps)`, which is slow to call `toJSON` itself. */
+export function encodeSteps(steps: readonly Step[]): string {
+  return JSON.stringify(steps.map((step) => step.toJSON()));
 }
 
 /** What `steps.decide` reports for a job, unless every step passed with nothing to say. */

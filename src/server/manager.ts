@@ -109,7 +109,7 @@ export class Manager {
 
   /** Only the exit ends a handler that ignores its signal. Until then, its limit's slot and its cookie are in use. */
   private claimsToKeepUntilExit(): Set<string> {
-    const claims = this.processor.running.list().filter(({ hasUndo, job }) => hasUndo && job?.performed);
+    const claims = this.processor.running.list().filter(({ undo, job }) => undo.length > 0 && job?.performed);
     if (claims.length > 0) {
       const message = `${claims.length} unfinished jobs keep a slot or a cookie. Another process will hand them back`;
       this.server.pillion.logger.warn({ jobs: claims.length }, message);

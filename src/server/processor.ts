@@ -126,9 +126,9 @@ export class Processor implements CapsuleOwner {
     // A crash repeats every job that is not yet acknowledged, so one that must not run twice keeps its slot till then.
     const keepsSlot = (job.performed && !job.worker.options.idempotent) || claim === this.suspect;
     const onCommitted = keepsSlot ? () => this.release(claim) : undefined;
-    if (fate.kind === 'done' && !job.acknowledgementSteps && !claim.hasUndo)
+    if (fate.kind === 'done' && !job.acknowledgementSteps && claim.undo.length === 0)
       claim.exchange.forget(claim.id, onCommitted);
-    else claim.exchange.acknowledge(acknowledgeFate(claim.id, job, fate), onCommitted);
+    else claim.exchange.acknowledge(acknowledgeFate(claim.id, job, fate, claim.undo), onCommitted);
     if (!keepsSlot) this.release(claim);
   }
 

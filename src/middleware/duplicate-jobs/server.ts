@@ -43,11 +43,13 @@ export class DuplicateJobsServer implements ServerMiddleware {
   settled(job: Job, fate: Fate): void {
     const key = job.payload[IDEMPOTENCY_KEY];
     if (!isCookieKey(key)) return;
-    // The admission or its undo frees it too, but a failover may have lost those.
+    const { strategy, ttl } = deduplicationOf(job.worker);
+    // The undo of its admission frees it.
+    if (fate.kind === 'done' && strategy === 'until_executed') return;
+    // The admission may have freed it too, but a failover can lose that.
     if (fate.kind === 'done' || fate.kind === 'skipped' || fate.kind === 'dead' || fate.kind === 'discarded') {
       return job.atAcknowledgement(new Step(cookiesLua, 'free', [key, job.jid]));
     }
-    const { strategy, ttl } = deduplicationOf(job.worker);
     if (job.performed && strategy !== 'until_executed') return;
 
     const delaySeconds = 'delaySeconds' in fate ? Math.min(Math.max(fate.delaySeconds, 0), MAX_DELAY_SECONDS) : 0;

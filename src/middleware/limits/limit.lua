@@ -26,10 +26,13 @@ return function(policy)
     return job.lease .. ' ' .. job.claim
   end
 
-  function limit.line(name, ...)
-    local line = lines.of(policy.kind, name)
-    line.policy, line.terms = policy, { ... }
-    return line
+  -- A limit has one term or two. Neighbouring jobs nearly always ask for the same line.
+  local last = {}
+  function limit.line(name, first, second)
+    if last.name ~= name then last = lines.of(policy.kind, name) end
+    local terms = last.terms
+    if not terms or terms[1] ~= first or terms[2] ~= second then last.policy, last.terms = policy, { first, second } end
+    return last
   end
 
   -- An admission step. Its result, if any, says that the job must be held.

@@ -3,15 +3,12 @@ import { InvalidPayloadError, wrapInvalidEntry } from '../../protocol/payload';
 import { Step } from '../../redis/step';
 import { type Fate, payloadToStore } from '../fate';
 import type { Job, JobSource } from '../job';
+import claims from './claims.lua';
 import moves from './moves.lua';
+import type { Commit } from './runs';
 
-/** How a claim ends, in the form that `claims.lua` takes. */
-export interface Acknowledgement {
-  claim: string;
-  payload?: string;
-  move?: Step;
-  steps?: Step[];
-}
+/** How a claim ends. Its steps must include the undo of its admission. */
+export type Acknowledgement = Commit;
 
 /** A step that failed. If it was the move, the job is `kept` claimed. Positions count from 1. */
 export interface AcknowledgementProblem {
@@ -22,9 +19,10 @@ export interface AcknowledgementProblem {
 
 export const TO_FRONT_OF_QUEUE = new Step(moves, 'to_front_of_queue');
 const TO_DEAD = new Step(moves, 'to_set', [keys.dead, 0]);
+const UNDO_AS_RECORDED = new Step(claims, 'undo_as_recorded');
 
 export function handBack(claim: string): Acknowledgement {
-  return { claim, move: TO_FRONT_OF_QUEUE };
+  return { claim, moves: true, steps: [TO_FRONT_OF_QUEUE, UNDO_AS_RECORDED] };
 }
 
 export function buryInvalid(
@@ -32,17 +30,18 @@ export function buryInvalid(
   { entry, queue }: Pick<JobSource, 'entry' | 'queue'>,
   error: InvalidPayloadError,
 ): Acknowledgement {
-  return { claim, move: TO_DEAD, payload: wrapInvalidEntry(entry, queue, error) };
+  return { claim, moves: true, steps: [TO_DEAD, UNDO_AS_RECORDED], payload: wrapInvalidEntry(entry, queue, error) };
 }
 
-export function acknowledgeFate(claim: string, job: Job, fate: Fate): Acknowledgement {
+export function acknowledgeFate(claim: string, job: Job, fate: Fate, undo: readonly Step[]): Acknowledgement {
   const move = moveFor(fate);
-  const steps = job.acknowledgementSteps;
+  const steps = job.acknowledgementSteps?.concat(undo) ?? undo;
+  if (!move) return { claim, steps };
   try {
-    return { claim, move, steps, payload: payloadToStore(job, fate) };
+    return { claim, moves: true, steps: [move, ...steps], payload: payloadToStore(job, fate) };
   } catch (error) {
     const reason = error instanceof InvalidPayloadError ? error : new InvalidPayloadError('A kept field is not JSON');
-    return { ...buryInvalid(claim, job.source, reason), steps };
+    return { ...buryInvalid(claim, job.source, reason), steps: [TO_DEAD, ...steps] };
   }
 }
 

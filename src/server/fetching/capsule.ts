@@ -36,9 +36,12 @@ export class Capsule {
   private busy = 0;
   /** The next to start is last. */
   private waiting: Claim[] = [];
+  /** How many jobs it has asked for and had no answer about. */
+  private asked = 0;
   private nextNumber = 0;
   private mayHaveJobs = true;
-  private wokenSinceWant = false;
+  /** Claims from this number on were asked for after the last wake-up, so only their answer can outdate it. */
+  private wokenAtNumber = 0;
   private isFilling = false;
   private overdueTimer: NodeJS.Timeout | undefined;
   private readonly pace: Pace;
@@ -58,7 +61,8 @@ export class Capsule {
 
   /** One of its queues may have gained a job. */
   wake(): void {
-    this.mayHaveJobs = this.wokenSinceWant = true;
+    this.mayHaveJobs = true;
+    this.wokenAtNumber = this.nextNumber;
   }
 
   want(now: number, roundTripMs: number): Want | undefined {
@@ -66,18 +70,26 @@ export class Capsule {
     const { concurrency, queues, weights } = this.plan;
     const free = concurrency - this.busy;
     const ahead = this.pace.ahead(now, roundTripMs);
+    const missing = free + ahead - this.waiting.length - this.asked;
+    // Every fetch has a fixed cost, and wakes each process that watches the queue.
+    if (missing <= ahead / 4) return undefined;
     // Half at a time, so that Redis fetches one half while the other runs.
-    const count = Math.min(free + ahead - this.waiting.length, free + Math.ceil(ahead / 2), MAX_PER_FETCH);
-    if (count <= 0) return undefined;
+    const count = Math.min(missing, free + Math.ceil(ahead / 2), MAX_PER_FETCH);
     // Numbers are never asked for twice: after a lost reply Redis may have used them.
     const first = this.nextNumber;
     this.cursor.extendTo((this.nextNumber += count));
-    this.wokenSinceWant = false;
+    this.asked += count;
     return { capsule: this.index, first, count, queues, weights, dice: Math.random() };
   }
 
+  /** The want will have no answer. */
+  withdraw(want: Want): void {
+    this.asked -= want.count;
+  }
+
   receive(want: Want, [ranDry, ...chunks]: FetchReply, exchange: Exchange): void {
-    if (ranDry && !this.wokenSinceWant) this.mayHaveJobs = false;
+    this.asked -= want.count;
+    this.mayHaveJobs = !ranDry || want.first < this.wokenAtNumber;
     const now = performance.now();
     let number = want.first;
     const claims: Claim[] = [];

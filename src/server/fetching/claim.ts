@@ -4,13 +4,15 @@ import type { Capsule } from './capsule';
 import { claimId } from './claim-id';
 import type { Exchange } from './exchange';
 
+const NO_STEPS: readonly Step[] = [];
+
 /** A job that this process has taken from a queue and not yet acknowledged. */
 export class Claim implements JobSource {
   readonly id: string;
   /** Set once the claim has a slot and its entry has been read. */
   job: Job | undefined;
-  /** Whether undo steps may be stored beside it. */
-  hasUndo = false;
+  /** The steps that give back what it may have taken at admission. */
+  undo: readonly Step[] = NO_STEPS;
   slotTakenAt = 0;
   runningIndex = -1;
 
@@ -35,7 +37,7 @@ export class Claim implements JobSource {
   }
 
   admit(steps: readonly Step[], undo: readonly Step[]): Promise<Verdict | 'gone' | undefined> {
-    this.hasUndo ||= undo.length > 0;
+    this.undo = undo;
     return this.exchange.admit(this.id, steps, undo);
   }
 }

@@ -1,12 +1,12 @@
 -- A process's one round trip: acknowledges finished jobs, admits starting ones and claims new ones.
 --
--- ARGV[1]  JSON: { lease, sequence, confirmed, done, acknowledgements, admissions, wants }
---          `sequence` numbers this exchange, and `confirmed` is the last one whose reply the process saw.
--- Returns  { report, one reply of fetch.lua for each want }. The report is JSON: { lapsed } or
---          { problems, verdicts, errors, claimed }. `claimed` lists every claim, and is there only when Redis and the
---          process disagree on what has happened: after a lost reply, or a failover that lost writes.
+-- ARGV[1]    JSON: { lease, sequence, follows, done, acknowledgements, admissions, wants }
+--            `sequence` numbers this exchange, and `follows` is the last one whose reply the process saw or awaits.
+-- ARGV[2..]  each admission's undo steps. They are only stored, so they stand outside what must be decoded.
+-- Returns    { report, one reply of fetch.lua for each want }. The report is JSON: { lapsed } or
+--            { problems, verdicts, errors, claimed }. `claimed` lists every claim, and is there only when Redis and the
+--            process disagree on what has happened: after a lost reply, or a failover that lost writes.
 local claims = require('server/fetching/claims')
-local fetch = require('server/fetching/fetch')
 local leases = require('server/liveness/leases')
 local memory = require('redis/memory')
 
@@ -19,7 +19,7 @@ local last_sequence = tonumber(state[1])
 if request.sequence <= last_sequence then return redis.error_reply('This exchange was overtaken by a later one') end
 
 memory.allow_moves()
-redis.call('HSET', leases.key(lease), 'sequence', request.sequence)
+redis.call('HSET', leases.key(lease), 'sequence', string.format('%d', request.sequence))
 
 local report, reply, errors = {}, {}, {}
 local function note(name, list)
@@ -28,9 +28,11 @@ end
 
 claims.forget(lease, request.done)
 note('problems', claims.acknowledge(lease, request.acknowledgements))
-note('verdicts', claims.admit(lease, request.admissions))
-if last_sequence ~= request.confirmed then note('claimed', redis.call('HKEYS', claims.key(lease))) end
-for position, want in ipairs(request.wants) do reply[position + 1] = fetch(lease, want, errors) end
+note('verdicts', claims.admit(lease, request.admissions, function(position) return ARGV[position + 1] end))
+if last_sequence ~= request.follows then note('claimed', redis.call('HKEYS', claims.key(lease))) end
+for position, want in ipairs(request.wants) do
+  reply[position + 1] = require('server/fetching/fetch')(lease, want, errors)
+end
 note('errors', errors)
 
 reply[1] = cjson.encode(report)

@@ -5,22 +5,17 @@ import { Script } from '../../redis/script';
 import type { Step, Verdict } from '../../redis/step';
 import type { Pulse } from '../liveness/pulse';
 import { runOutsideScope } from '../../worker/scope';
-import { type Acknowledgement, type AcknowledgementProblem, handBack, TO_FRONT_OF_QUEUE } from './acknowledgement';
-import type { Capsule, FetchReply, Want } from './capsule';
+import { type Acknowledgement, type AcknowledgementProblem, handBack } from './acknowledgement';
+import type { Capsule, Want } from './capsule';
 import { claimsAmong } from './claim-id';
 import exchangeLua from './exchange.lua';
 import { type PendingAcknowledgement, PendingCommits } from './pending-commits';
+import { Trip } from './trip';
 
 const RETRY_PAUSE_MS = 200;
 const KEPT_RETRY_MS = 1000;
-
-interface Report {
-  lapsed?: true;
-  problems?: AcknowledgementProblem[];
-  verdicts?: Record<number, Verdict | 'gone'>;
-  claimed?: string[];
-  errors?: string[];
-}
+// Below this, a second round trip costs more than it overlaps.
+const MIN_CONVOY = 10;
 
 export interface ExchangeOwner {
   readonly connection: Connection;
@@ -33,17 +28,23 @@ export interface ExchangeOwner {
 }
 
 /**
- * All of one lease's traffic with its queues, one round trip at a time. Everything in it can be sent again, so a
- * failure of any kind is met by a new exchange, which also finds the claims whose reply was lost.
+ * All of one lease's traffic with its queues. Two round trips can be under way, so that Redis serves half of the slots
+ * while the process serves the others. Everything in them can be sent again, so a failure of any kind is met by giving
+ * up both and making a new one, which also finds the claims whose reply was lost.
  */
 export class Exchange {
   private readonly script = new Script(exchangeLua);
   private readonly pending = new PendingCommits();
   /** Acknowledgements whose move failed, and that wait to be tried again. */
   private readonly kept = new Set<PendingAcknowledgement>();
+  /** Oldest first. */
+  private readonly underWay: Trip[] = [];
+  /** How many commits are worth a round trip of their own. */
+  private readonly convoy: number;
   private sequence = 0;
   private confirmed = 0;
-  private state: 'idle' | 'due' | 'under way' | 'ended' = 'idle';
+  private state: 'open' | 'pausing' | 'ended' = 'open';
+  private isDue = false;
   private lastOneFailed = false;
   private lastFetchFailed = false;
   private onIdle: (() => void)[] = [];
@@ -52,7 +53,8 @@ export class Exchange {
     readonly lease: string,
     private readonly owner: ExchangeOwner,
   ) {
-    this.script.include(TO_FRONT_OF_QUEUE.module);
+    const slots = owner.capsules.reduce((sum, { plan }) => sum + plan.concurrency, 0);
+    this.convoy = Math.max(Math.ceil(slots / 2), MIN_CONVOY);
   }
 
   get holdsLease(): boolean {
@@ -64,132 +66,158 @@ export class Exchange {
     return this.lastOneFailed || this.lastFetchFailed;
   }
 
-  /** The number of the exchange that is under way. */
+  /** The number of the oldest exchange that has not been answered. */
   get awaitedSequence(): number | undefined {
-    return this.state === 'under way' ? this.sequence : undefined;
+    return this.state === 'pausing' ? this.sequence : this.underWay[0]?.sequence;
   }
 
   /** Acknowledges a job that is done and has no steps. */
   forget(claim: string, onCommitted?: () => void): void {
     this.pending.done.push(claim);
     if (onCommitted) this.pending.onDone.push(onCommitted);
-    this.request();
+    this.requestCommit();
   }
 
   acknowledge(acknowledgement: Acknowledgement, onCommitted?: () => void): void {
-    if (acknowledgement.move) this.script.include(acknowledgement.move.module);
-    if (acknowledgement.steps) this.link(acknowledgement.steps);
-    this.pending.acknowledgements.push({ acknowledgement, onCommitted });
-    this.request();
+    this.link(acknowledgement.steps);
+    this.pending.addAcknowledgement({ acknowledgement, onCommitted });
+    this.requestCommit();
   }
 
   admit(claim: string, steps: readonly Step[], undo: readonly Step[]): Promise<Verdict | 'gone' | undefined> {
     this.link(steps);
     this.link(undo);
-    const admission = { claim, steps, undo: undo.length > 0 ? JSON.stringify(undo) : undefined };
     return new Promise((resolve) => {
-      this.pending.admissions.push({ admission, resolve });
-      this.request();
+      this.pending.admissions.push({ claim, steps, undo, resolve });
+      this.requestCommit();
     });
   }
 
   /** Asks for an exchange once the jobs that are running now have had their turn. */
   request(): void {
     if (this.state === 'ended') queueMicrotask(() => this.pending.abandon());
-    if (this.state !== 'idle') return;
-    this.state = 'due';
-    runOutsideScope(() => setImmediate(() => this.state === 'due' && this.send()));
+    if (this.isDue || !this.maySend) return;
+    this.isDue = true;
+    runOutsideScope(() =>
+      setImmediate(() => {
+        this.isDue = false;
+        this.send();
+      }),
+    );
   }
 
   /** Exchanges at once if nothing is under way: an idle process should not wait for anything to fetch a new job. */
   requestNow(): void {
-    if (this.state === 'idle') this.send();
+    if (this.isIdle) this.send();
   }
 
   /** Resolves when all that can be committed has been. */
   idle(): Promise<void> {
-    return new Promise((resolve) =>
-      this.state === 'idle' || this.state === 'ended' ? resolve() : this.onIdle.push(resolve),
-    );
+    return new Promise((resolve) => (this.isIdle || this.state === 'ended' ? resolve() : this.onIdle.push(resolve)));
   }
 
   end(): void {
-    this.rest('ended');
-    this.pending.acknowledgements.push(...this.kept);
+    this.state = 'ended';
+    this.giveUpTrips();
+    for (const kept of this.kept) this.pending.addAcknowledgement(kept);
     this.kept.clear();
     this.pending.abandon();
+    this.announceIdle();
+  }
+
+  private get isIdle(): boolean {
+    return this.state === 'open' && !this.isDue && this.underWay.length === 0;
+  }
+
+  private get maySend(): boolean {
+    if (this.state !== 'open') return false;
+    if (this.underWay.length !== 1) return this.underWay.length === 0;
+    return !this.lastOneFailed && (this.pending.heldUpSlots > 0 || this.pending.size >= this.convoy);
+  }
+
+  /** Half of the slots do not wait for the others, or Redis and the process would only ever work in turns. */
+  private requestCommit(): void {
+    if (this.pending.heldUpSlots >= this.convoy && this.maySend) runOutsideScope(() => this.send());
+    this.request();
   }
 
   private link(steps: readonly Step[]): void {
     for (const step of steps) this.script.include(step.module);
   }
 
-  private rest(state: 'idle' | 'ended'): void {
-    this.state = state;
+  private announceIdle(): void {
     for (const resolve of this.onIdle.splice(0)) resolve();
   }
 
   private send(): void {
+    if (!this.maySend) return;
     const commits = this.pending.take();
     // A backlog of commits is cleared first, or a slow Redis would let it grow without bound.
-    const wants = this.holdsLease && this.pending.isEmpty ? this.gatherWants() : [];
-    if (commits.isEmpty && wants.length === 0 && this.confirmed === this.sequence) return this.rest('idle');
+    const wants = this.holdsLease && this.pending.size === 0 ? this.gatherWants() : [];
+    if (commits.size === 0 && wants.length === 0 && this.confirmed === this.sequence) return this.announceIdle();
 
-    this.state = 'under way';
-    const request = JSON.stringify({
-      lease: this.lease,
-      sequence: ++this.sequence,
-      confirmed: this.confirmed,
-      done: commits.done,
-      acknowledgements: commits.acknowledgements.map(({ acknowledgement }) => acknowledgement),
-      admissions: commits.admissions.map(({ admission }) => admission),
-      wants,
-    });
-    this.owner.connection
-      .run((redis) => this.script.run<[Buffer, ...FetchReply[]]>(redis, [request], { buffers: true }))
+    const follows = this.underWay[0]?.sequence ?? this.confirmed;
+    const trip = new Trip(++this.sequence, commits, wants);
+    this.underWay.push(trip);
+    trip
+      .make(this.owner.connection, this.script, this.lease, follows)
       .then(
-        ([report, ...fetched]) => this.receive(commits, wants, JSON.parse(report.toString()) as Report, fetched),
-        (error: unknown) => this.tryAgain(commits, error),
+        () => this.receiveInOrder(),
+        (error: unknown) => (this.underWay.includes(trip) ? this.tryAgain(error) : undefined),
       )
       .catch((error: unknown) => this.owner.onError(error));
   }
 
   private gatherWants(): Want[] {
     const now = performance.now();
-    return this.owner.capsules.flatMap((capsule) => capsule.want(now, this.owner.pulse.roundTripMs) ?? []);
+    const wants = this.owner.capsules.map((capsule) => capsule.want(now, this.owner.pulse.roundTripMs));
+    return wants.filter((want) => want !== undefined);
   }
 
-  private async tryAgain(commits: PendingCommits, error: unknown): Promise<void> {
-    this.pending.restore(commits);
+  private giveUpTrips(): void {
+    for (const { commits, wants } of this.underWay.splice(0).reverse()) {
+      this.pending.restore(commits);
+      for (const want of wants) this.owner.capsules[want.capsule]!.withdraw(want);
+    }
+  }
+
+  private async tryAgain(error: unknown): Promise<void> {
+    this.giveUpTrips();
+    this.state = 'pausing';
     this.lastOneFailed = true;
-    if (this.state !== 'ended') this.owner.onError(error);
+    this.owner.onError(error);
     await pause(RETRY_PAUSE_MS, undefined, { ref: false });
-    if (this.state === 'ended') this.pending.abandon();
-    else this.send();
+    if (this.state !== 'pausing') return;
+    this.state = 'open';
+    this.send();
   }
 
-  private receive(commits: PendingCommits, wants: Want[], report: Report, fetched: FetchReply[]): void {
-    if (report.lapsed) this.owner.onLapse(this.lease);
-    if (this.state === 'ended') return commits.abandon();
-    this.confirmed = this.sequence;
-    this.lastOneFailed = false;
-    if (wants.length > 0) this.lastFetchFailed = report.errors !== undefined;
-    const { holdsUpSlots } = commits;
+  private receiveInOrder(): void {
+    for (let trip; (trip = this.underWay[0])?.report;) {
+      if (trip.report.lapsed) this.owner.onLapse(this.lease);
+      if (this.state !== 'ended') this.receive(this.underWay.shift()!);
+    }
+  }
 
-    for (const error of report.errors ?? []) this.owner.onError(new PillionError(error));
-    const kept = (report.problems ?? []).map((problem) => this.handleProblem(commits, problem));
-    if (report.claimed) this.handBackStrays(report.claimed);
+  private receive({ sequence, commits, wants, report, fetched }: Trip): void {
+    const { errors, problems = [], claimed, verdicts } = report!;
+    this.confirmed = sequence;
+    this.lastOneFailed = false;
+    if (wants.length > 0) this.lastFetchFailed = errors !== undefined;
+
+    for (const error of errors ?? []) this.owner.onError(new PillionError(error));
+    const kept = problems.map((problem) => this.handleProblem(commits, problem));
+    if (claimed) this.handBackStrays(claimed);
     wants.forEach((want, index) => this.owner.capsules[want.capsule]!.receive(want, fetched[index]!, this));
     // In turns, or one capsule whose jobs block the event loop would have all that the others claim handed back.
     for (const capsule of this.owner.capsules.toSorted((a, b) => a.lastStartAt - b.lastStartAt)) capsule.fill();
     for (const onDone of commits.onDone) onDone();
     for (const each of commits.acknowledgements) if (!kept.includes(each)) each.onCommitted?.();
-    commits.admissions.forEach(({ resolve }, index) => resolve(report.verdicts?.[index + 1]));
+    commits.admissions.forEach(({ resolve }, index) => resolve(verdicts?.[index + 1]));
 
     // Jobs that waited for this reply will have more to commit in a moment. Otherwise Redis can work while they run.
-    if (!holdsUpSlots) return this.send();
-    this.state = 'idle';
-    this.request();
+    if (commits.heldUpSlots > 0) this.request();
+    else this.send();
   }
 
   /** Returns the acknowledgement if it has to be tried again. */
@@ -207,8 +235,9 @@ export class Exchange {
   }
 
   private handBackStrays(claimed: string[]): void {
+    const ending = [this.pending, ...this.underWay.map(({ commits }) => commits)].flatMap(({ claimIds }) => claimIds);
     const kept = [...this.kept].map(({ acknowledgement }) => acknowledgement.claim);
-    const known = new Set([...this.owner.openClaimIds(), ...this.pending.claimIds, ...kept]);
+    const known = new Set([...this.owner.openClaimIds(), ...ending, ...kept]);
     for (const { id } of claimsAmong(claimed)) if (!known.has(id)) this.acknowledge(handBack(id));
     for (const capsule of this.owner.capsules) capsule.wake();
   }

@@ -1,5 +1,6 @@
 import type { Step, Verdict } from '../../redis/step';
 import type { Acknowledgement } from './acknowledgement';
+import type { Commit } from './runs';
 
 const MAX_DONE = 2000;
 const MAX_WITH_STEPS = 100;
@@ -10,8 +11,8 @@ export interface PendingAcknowledgement {
   onCommitted?: () => void;
 }
 
-export interface PendingAdmission {
-  admission: { claim: string; steps: readonly Step[]; undo?: string };
+export interface PendingAdmission extends Commit {
+  undo: readonly Step[];
   resolve: (verdict: Verdict | 'gone' | undefined) => void;
 }
 
@@ -22,18 +23,24 @@ export class PendingCommits {
   onDone: (() => void)[] = [];
   acknowledgements: PendingAcknowledgement[] = [];
   admissions: PendingAdmission[] = [];
+  private awaitedAcknowledgements = 0;
 
-  get isEmpty(): boolean {
-    return this.done.length + this.acknowledgements.length + this.admissions.length === 0;
+  get size(): number {
+    return this.done.length + this.acknowledgements.length + this.admissions.length;
   }
 
-  /** Whether a slot stands still until these are committed. */
-  get holdsUpSlots(): boolean {
-    return this.onDone.length + this.admissions.length > 0 || this.acknowledgements.some((each) => each.onCommitted);
+  /** How many slots stand still until these are committed. */
+  get heldUpSlots(): number {
+    return this.onDone.length + this.awaitedAcknowledgements + this.admissions.length;
   }
 
   get claimIds(): string[] {
     return [...this.done, ...this.acknowledgements.map(({ acknowledgement }) => acknowledgement.claim)];
+  }
+
+  addAcknowledgement(pending: PendingAcknowledgement): void {
+    this.acknowledgements.push(pending);
+    if (pending.onCommitted) this.awaitedAcknowledgements++;
   }
 
   /** Takes out as much as one script should handle. */
@@ -47,7 +54,10 @@ export class PendingCommits {
       characters += acknowledgement.payload?.length ?? 0;
       return isFull;
     });
-    taken.acknowledgements = this.acknowledgements.splice(0, firstTooMany === -1 ? Infinity : firstTooMany);
+    for (const each of this.acknowledgements.splice(0, firstTooMany === -1 ? Infinity : firstTooMany)) {
+      taken.addAcknowledgement(each);
+    }
+    this.awaitedAcknowledgements -= taken.awaitedAcknowledgements;
     // Admissions wait for earlier acknowledgements, which may hold or release jobs that are ahead of them.
     if (this.acknowledgements.length === 0) taken.admissions = this.admissions.splice(0, MAX_WITH_STEPS);
     return taken;
@@ -58,12 +68,14 @@ export class PendingCommits {
     this.done = taken.done.concat(this.done);
     this.onDone = taken.onDone.concat(this.onDone);
     this.acknowledgements = taken.acknowledgements.concat(this.acknowledgements);
+    this.awaitedAcknowledgements += taken.awaitedAcknowledgements;
     this.admissions = taken.admissions.concat(this.admissions);
   }
 
   /** Lets go of everyone who waits, when there is no lease left to commit under. */
   abandon(): void {
     this.done = [];
+    this.awaitedAcknowledgements = 0;
     for (const onDone of this.onDone.splice(0)) onDone();
     for (const { onCommitted } of this.acknowledgements.splice(0)) onCommitted?.();
     for (const { resolve } of this.admissions.splice(0)) resolve('gone');

@@ -3,6 +3,7 @@ import type { Connection } from '../../redis/connection';
 import { type LuaModule, Script } from '../../redis/script';
 import acknowledgeLua from '../fetching/acknowledge.lua';
 import { type Acknowledgement, type AcknowledgementProblem, TO_FRONT_OF_QUEUE } from '../fetching/acknowledgement';
+import { toRuns } from '../fetching/runs';
 
 export const CHUNK = 100;
 
@@ -25,7 +26,7 @@ export class OutsideAcknowledger {
       const reply = await this.connection.script<string>(
         this.script,
         lease,
-        JSON.stringify(acknowledgements.slice(at, at + CHUNK)),
+        JSON.stringify(toRuns(acknowledgements.slice(at, at + CHUNK))),
       );
       problem ??= (JSON.parse(reply) as { problems?: AcknowledgementProblem[] }).problems?.[0];
     }
