@@ -12,7 +12,8 @@
 local steps = {}
 
 local function call(job, step)
-  return require(step[1])[step[2]](job, unpack(step, 3))
+  step.run = step.run or require(step[1])[step[2]]
+  return step.run(job, unpack(step, 3))
 end
 
 -- Redis raises a failed command as a table in some versions and as a string in others.

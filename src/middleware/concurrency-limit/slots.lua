@@ -8,7 +8,8 @@ local AUDITED = 2
 local policy = { kind = 'concurrency_limit' }
 
 local function key(line)
-  return 'pillion:slots:' .. line.name
+  line.slots = line.slots or 'pillion:slots:' .. line.name
+  return line.slots
 end
 
 local function free(line, ...)
@@ -48,7 +49,7 @@ function slots.give_back(job, name, cap)
       if free(line, unpack(line.leaving)) and not lines.is_empty(line) then lines.advance_soon(line) end
     end)
   end
-  table.insert(line.leaving, slots.id_of(job))
+  line.leaving[#line.leaving + 1] = slots.id_of(job)
 end
 
 return slots

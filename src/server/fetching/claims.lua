@@ -84,15 +84,17 @@ end
 -- Returns verdicts by position, where "gone" stands for a claim that has ended.
 function claims.admit(lease, runs, undo_at)
   if #runs == 0 then return {} end
-  local verdicts = {}
+  local verdicts, undos, count = {}, {}, 0
   each_claim(lease, runs, function(job, run, position)
     local verdict, undo = 'gone', undo_at(position)
     if redis.call('HEXISTS', job.claimed_in, job.claim) == 1 then
-      if undo ~= '' then redis.call('HSET', job.claimed_in, '+' .. job.claim, undo) end
+      if undo ~= '' then undos[count + 1], undos[count + 2], count = '+' .. job.claim, undo, count + 2 end
       verdict = steps.decide(job, run.steps)
     end
     if verdict then verdicts[tostring(position)] = verdict end
   end)
+  -- Safe to leave until now: no step's failure ends the script, and the key is there.
+  if count > 0 then redis.call('HSET', claims.key(lease), unpack(undos)) end
   steps.end_batch()
   return verdicts
 end
