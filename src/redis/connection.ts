@@ -26,7 +26,7 @@ const SENTINEL_IDLE_MS = 1000;
 export class Connection {
   private redis: Redis | undefined;
   private connecting: Promise<Redis> | undefined;
-  private readonly waiting = new Set<Patience>();
+  private readonly waiting = [] as Patience[];
   private idleTimer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -47,14 +47,14 @@ export class Connection {
   async run<T>(commands: (redis: Redis) => Promise<T>): Promise<T> {
     const redis = this.isOpen ? this.redis! : await this.open();
     const patience = new Patience(this.options.silenceMs ?? 5000, () => this.drop(redis));
-    this.waiting.add(patience);
+    this.waiting.push(patience);
     try {
       return await commands(redis);
     } catch (error) {
       throw this.classify(error, redis);
     } finally {
       patience.cancel();
-      this.waiting.delete(patience);
+      this.waiting.splice(this.waiting.indexOf(patience), 1);
       this.idleTimer?.refresh();
     }
   }
@@ -78,7 +78,7 @@ export class Connection {
     redis.once('end', () => this.drop(redis));
     if (address.sentinels && !this.options.keepOpen) {
       // ioredis's connections to the sentinels would keep a script from exiting.
-      this.idleTimer = setTimeout(() => this.waiting.size === 0 && this.drop(redis), SENTINEL_IDLE_MS).unref();
+      this.idleTimer = setTimeout(() => this.waiting.length === 0 && this.drop(redis), SENTINEL_IDLE_MS).unref();
     }
     if (this.options.onConnect) await this.run(this.options.onConnect);
     return redis;

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Redis } from 'ioredis';
+import { Command, type Redis } from 'ioredis';
 
 /** A chunk of Lua. Others in the same script load it with `require(name)`. */
 export interface LuaModule {
@@ -39,10 +39,13 @@ export class Script {
   run<Reply>(redis: Redis, args: ScriptArgument[], { buffers = false } = {}): Promise<Reply> {
     const isNew = !this.linked;
     const { source, sha } = (this.linked ??= this.link());
-    const call = (command: string, script: string) =>
-      (buffers
-        ? redis.callBuffer(command, [script, 0, ...args])
-        : redis.call(command, [script, 0, ...args])) as Promise<Reply>;
+    const call = (name: string, script: string) => {
+      const command = new Command(name, [script, '0', ...args], { replyEncoding: buffers ? null : 'utf8' });
+      const reply = redis.sendCommand(command) as Promise<Reply>;
+      // It has been written or refused by now, and lives on until a full garbage collection.
+      command.args = [];
+      return reply;
+    };
     // Redis may not have it, and the calls behind this one must not overtake it while it is sent again.
     if (isNew) return call('eval', source);
     return call('evalsha', sha).catch((error: Error) => {

@@ -1,19 +1,40 @@
+import { setInterval, clearInterval } from 'node:timers';
+
 const TICK_MS = 250;
+
+// One timer serves all, because starting and stopping one is a large part of a single enqueue.
+const waiting: Patience[] = [];
+let ticker: NodeJS.Timeout | undefined;
 
 /**
  * A timeout that does not count time for which the event loop was blocked. After a long computation a plain timer
- * fires before the socket is read, and blames Redis for a reply that arrived long ago.
+ * fires before the socket is read, and blames Redis for a reply that arrived long ago. It keeps the process alive.
  */
 export class Patience {
   private remainingMs: number;
   private lastTick = performance.now();
-  private readonly timer = setInterval(() => this.tick(), TICK_MS);
+  private index = waiting.push(this) - 1;
 
   constructor(
     private readonly limitMs: number,
     private readonly onExhausted: () => void,
   ) {
     this.remainingMs = limitMs;
+    (ticker ??= setInterval(Patience.tickAll, TICK_MS)).ref();
+  }
+
+  private static tickAll(this: void): void {
+    for (const patience of [...waiting]) patience.tick();
+    if (waiting.length > 0) return;
+    clearInterval(ticker);
+    ticker = undefined;
+  }
+
+  cancel(): void {
+    if (waiting[this.index] !== this) return;
+    const last = waiting.pop()!;
+    if (last !== this) waiting[(last.index = this.index)] = last;
+    if (waiting.length === 0) ticker?.unref();
   }
 
   renew(): void {
@@ -21,15 +42,11 @@ export class Patience {
     this.lastTick = performance.now();
   }
 
-  cancel(): void {
-    clearInterval(this.timer);
-  }
-
   private tick(): void {
     const now = performance.now();
     this.remainingMs -= Math.min(now - this.lastTick, 2 * TICK_MS);
     this.lastTick = now;
-    if (this.remainingMs > 0) return;
+    if (this.remainingMs > 0 || waiting[this.index] !== this) return;
     this.cancel();
     this.onExhausted();
   }

@@ -95,8 +95,8 @@ export class Capsule {
     const claims: Claim[] = [];
     for (const [position, entries] of chunks) {
       const queue = want.queues[position - 1]!;
-      for (let i = entries.length - 1; i >= 0; i--)
-        claims.push(new Claim(this, number++, queue, entries[i]!, now, exchange));
+      // Emptied as it is read, because ioredis's command keeps its reply until a full garbage collection.
+      for (let entry; (entry = entries.pop());) claims.push(new Claim(this, number++, queue, entry, now, exchange));
     }
     if (claims.length > 0) this.waiting = claims.reverse().concat(this.waiting);
   }
