@@ -4,8 +4,11 @@ import { deliverResults, type Step, type Verdict } from '../redis/step';
 import { deferred } from '../support/promises';
 import type { OutgoingJob } from './outgoing-job';
 
-// Small enough that Redis stores one batch of a bulk while the next is being encoded.
-const MAX_JOBS = 250;
+// In plain jobs. The first is small, so that Redis stores one batch of a bulk while the next is being encoded.
+const READY_WEIGHT = 64;
+const MAX_WEIGHT = 250;
+// A job's steps take Redis far longer than storing it does.
+const WEIGHT_WITH_STEPS = 3;
 const MAX_CHARACTERS = 1_000_000;
 
 /** Jobs that go to the same key. `push.lua` describes the plan that is made of these. */
@@ -25,11 +28,16 @@ export type PushReply = Record<number, { error?: string; verdicts?: Record<numbe
 export class Batch {
   private readonly groups = new Map<string, Group>();
   private readonly settled = deferred();
-  private size = 0;
+  private weight = 0;
   private characters = 0;
 
+  /** Whether it is worth sending without waiting for more. */
+  get isReady(): boolean {
+    return this.weight >= READY_WEIGHT || this.isFull;
+  }
+
   get isFull(): boolean {
-    return this.size >= MAX_JOBS || this.characters >= MAX_CHARACTERS;
+    return this.weight >= MAX_WEIGHT || this.characters >= MAX_CHARACTERS;
   }
 
   add(job: OutgoingJob, payload: string): Promise<void> {
@@ -42,7 +50,7 @@ export class Batch {
     group.payloads.push(payload);
     if (at !== undefined) (group.at ??= []).push(at / 1000);
     if (steps) (group.steps ??= {})[group.jobs.length] = steps;
-    this.size++;
+    this.weight += steps ? WEIGHT_WITH_STEPS : 1;
     this.characters += payload.length;
     job.status = 'pending';
     return this.settled.promise;

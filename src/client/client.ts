@@ -4,7 +4,7 @@ import { describeError, EnqueueError, PillionError, show } from '../errors';
 import type { Chain } from '../middleware/chain';
 import type { ClientMiddleware } from '../middleware/middleware';
 import type { JsonObject } from '../protocol/json';
-import { encodeArguments } from '../protocol/strict-json';
+import { checkArguments, type StrictValue } from '../protocol/strict-json';
 import { defined } from '../support/defined';
 import type { WorkerDefinition } from '../worker/definition';
 import { type JobOptions, toPayloadFields } from '../worker/options';
@@ -46,7 +46,7 @@ export class Client {
 
   async enqueue(request: EnqueueRequest, args: readonly unknown[]): Promise<string | null> {
     const { worker } = request;
-    const job = new OutgoingJob(worker, this.fieldsFor(request), encodeFor(worker, args), dueTime(request));
+    const job = new OutgoingJob(worker, this.fieldsFor(request), checkFor(worker, args), dueTime(request));
     request.prepare?.(job);
     const waits: Promise<unknown>[] = [];
     this.send(job, waits);
@@ -63,8 +63,9 @@ export class Client {
     }
     const fields = this.fieldsFor(request);
     const at = dueTime(request);
+    // Only checked at first. Each is encoded when its turn comes, while Redis stores those before it.
     const jobs = argsOfEach.map(
-      (args, index) => new OutgoingJob(worker, fields, encodeBulkArguments(args, worker, index), at),
+      (args, index) => new OutgoingJob(worker, fields, checkBulkArguments(args, worker, index), at),
     );
     for (const middleware of this.chain.applyingTo(worker)) if (middleware.vet) vetAll(middleware, jobs);
     const waits: Promise<unknown>[] = [];
@@ -88,6 +89,7 @@ export class Client {
   /** Adds to `waits` whatever must settle before the job's status is final. Jobs in one batch share one promise. */
   private send(job: OutgoingJob, waits: Promise<unknown>[]): void {
     let pushed: Promise<void> | undefined;
+    job.encodeArgs();
     const chained = this.chain.run(job, () => {
       job.applyPayload();
       for (const middleware of this.chain.finishersOf(job.worker)) middleware.pushing!(job);
@@ -136,15 +138,15 @@ function jidIfEnqueued(job: OutgoingJob): string | null {
   return job.status === 'enqueued' ? job.jid : null;
 }
 
-function encodeFor(worker: WorkerDefinition, args: readonly unknown[]): string {
-  const json = encodeArguments(args, worker.name);
+function checkFor(worker: WorkerDefinition, args: readonly unknown[]): StrictValue {
+  const checked = checkArguments(args, worker.name);
   if (worker.options.activeJob) refuseReservedKeys(args, worker.name);
-  return json;
+  return checked;
 }
 
-function encodeBulkArguments(args: readonly unknown[], worker: WorkerDefinition, index: number): string {
+function checkBulkArguments(args: readonly unknown[], worker: WorkerDefinition, index: number): StrictValue {
   try {
-    return encodeFor(worker, args);
+    return checkFor(worker, args);
   } catch (error) {
     throw refusalAt(index, error);
   }

@@ -3,7 +3,7 @@ import { unfitFields } from '../protocol/fit-for-ruby';
 import { newJid } from '../protocol/jid';
 import { type Json, type JsonObject, parseJson } from '../protocol/json';
 import type { Payload } from '../protocol/payload';
-import { encodeArguments } from '../protocol/strict-json';
+import { encodeArguments, type StrictValue } from '../protocol/strict-json';
 import { readTimestamp, writeTimestamp } from '../protocol/timestamps';
 import type { Step } from '../redis/step';
 import { text } from '../settings/rules';
@@ -26,7 +26,7 @@ export class OutgoingJob {
   constructor(
     readonly worker: WorkerDefinition,
     private fields: Fields,
-    private encodedArgs: string,
+    private args: StrictValue | string,
     /** When it is due, in epoch milliseconds. Undefined for a job that goes straight to its queue. */
     public at: number | undefined,
   ) {}
@@ -38,7 +38,7 @@ export class OutgoingJob {
   get payload(): Payload {
     return (this.expanded ??= {
       ...this.fields.values,
-      args: parseJson(this.encodedArgs) as Json[],
+      args: parseJson(this.encodeArgs()) as Json[],
       jid: this.ownJid,
     } as Payload);
   }
@@ -52,13 +52,23 @@ export class OutgoingJob {
   }
 
   get argsJson(): string {
-    return this.expanded ? encodeArguments(this.expanded.args, this.worker.name) : this.encodedArgs;
+    return this.expanded ? encodeArguments(this.expanded.args, this.worker.name) : this.encodeArgs();
+  }
+
+  /** A bound on the bytes of `argsJson`, known without encoding it. It may be Infinity. */
+  get maxArgsBytes(): number {
+    return this.expanded || typeof this.args === 'string' ? Infinity : this.args.maxBytes;
+  }
+
+  /** Takes the arguments as they are now, so that the caller is free to change them. */
+  encodeArgs(): string {
+    return typeof this.args === 'string' ? this.args : (this.args = this.args.encode());
   }
 
   /** Sets other arguments, without parsing the present ones. */
   replaceArguments(args: Json[]): void {
     if (this.expanded) this.expanded.args = args;
-    else this.encodedArgs = encodeArguments(args, this.worker.name);
+    else this.args = encodeArguments(args, this.worker.name);
   }
 
   /** Reads a field other than `args` and `jid`. */
@@ -98,7 +108,7 @@ export class OutgoingJob {
     this.applyPayload();
     const createdAt = this.createdAt === undefined ? now : writeTimestamp(this.createdAt);
     const enqueuedAt = this.at === undefined ? `,"enqueued_at":${now}` : '';
-    return `${this.fields.opening},"args":${this.encodedArgs},"jid":"${this.ownJid}","created_at":${createdAt}${enqueuedAt}}`;
+    return `${this.fields.opening},"args":${this.encodeArgs()},"jid":"${this.ownJid}","created_at":${createdAt}${enqueuedAt}}`;
   }
 
   /** Checks and takes over what was done to the payload. */
@@ -119,7 +129,7 @@ export class OutgoingJob {
       this.at = dueMs > Date.now() ? dueMs : undefined;
     }
     this.fields = new Fields({ ...rest, queue: queue as string });
-    this.encodedArgs = encodeArguments(args, className);
+    this.args = encodeArguments(args, className);
     this.ownJid = jid;
     this.createdAt = readTimestamp(created_at);
     this.expanded = undefined;

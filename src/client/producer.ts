@@ -10,7 +10,7 @@ import { Delivery } from './delivery';
 import type { OutgoingJob } from './outgoing-job';
 import pushLua from './push.lua';
 
-const LANES = 4;
+const LANES = 16;
 const NOW = Promise.resolve();
 
 /** Carries one numbered batch at a time, so that Redis can tell a batch that is sent again from a new one. */
@@ -40,7 +40,7 @@ export class Producer implements Outbox {
     let batch = this.waiting.at(-1);
     if (!batch || batch.isFull) this.waiting.push((batch = new Batch()));
     const settled = batch.add(job, payload);
-    if (batch.isFull) this.dispatch();
+    if (batch.isReady && this.freeLanes.length > 0) this.dispatch();
     else if (!this.isDispatchDue) this.dispatchAfterTick();
     return settled;
   }

@@ -10,6 +10,7 @@ type Reference = string | { readonly name: string };
 
 /** The middleware that applies to one worker, by what it wants of the worker's jobs. */
 interface Plan<M> {
+  worker: WorkerDefinition;
   applying: M[];
   wrappers: M[];
   receivers: M[];
@@ -26,6 +27,8 @@ export class Chain<
 > {
   private list: readonly M[] | undefined;
   private plans = new WeakMap<WorkerDefinition, Plan<M>>();
+  /** Each job asks several times. */
+  private lastPlan: Plan<M> | undefined;
   private readonly functionNames = new WeakMap<object, string>();
   private numbered = 0;
   private bypassed: readonly string[] = [];
@@ -76,6 +79,7 @@ export class Chain<
   /** Asks each middleware again which workers it applies to. */
   reconsider(): void {
     this.plans = new WeakMap();
+    this.lastPlan = undefined;
   }
 
   /** Runs the job through the chain, ending in `last`. Makes no promise of its own unless a middleware does. */
@@ -122,12 +126,14 @@ export class Chain<
   }
 
   private planFor(worker: WorkerDefinition): Plan<M> {
+    if (this.lastPlan?.worker === worker) return this.lastPlan;
     let plan = this.plans.get(worker);
     if (!plan) {
       const applying = this.entries.filter(
         (middleware) => !this.bypassed.includes(middleware.name) && (middleware.appliesTo?.(worker) ?? true),
       );
       plan = {
+        worker,
         applying,
         wrappers: applying.filter((each) => each.call !== undefined),
         receivers: applying.filter((each) => each.received),
@@ -136,7 +142,7 @@ export class Chain<
       };
       this.plans.set(worker, plan);
     }
-    return plan;
+    return (this.lastPlan = plan);
   }
 
   private insert(given: M | MiddlewareFunction<J>, position: (list: readonly M[]) => number): this {

@@ -19,17 +19,41 @@ const REMEDIES: Record<string, string> = {
   Promise: 'Await it first',
 };
 
+// What the last walk found besides a refusal.
 let sawBigint = false;
+let maxBytes = 0;
+// The longest that a number, or a character with its escape, is in JSON. The first covers a separator too.
+const MAX_VALUE_BYTES = 26;
+const MAX_CHARACTER_BYTES = 6;
 
-/**
- * Encodes a value that lies `depth` levels deep in a payload, refusing whatever would not come back the same.
- * `path` names the value in the error, as in "args".
- */
+/** A value that would come back from JSON the same. It must be encoded before its owner can change it. */
+export class StrictValue {
+  /** Its JSON is no longer than this. */
+  readonly maxBytes: number;
+  private readonly hasBigint: boolean;
+
+  /** The value lies `depth` levels deep in a payload. `path` names it in the error, as in "args". */
+  constructor(
+    private readonly value: unknown,
+    owner: string,
+    path: string,
+    depth: number,
+  ) {
+    sawBigint = false;
+    maxBytes = 0;
+    const problem = whyNotJson(value, path, depth);
+    if (problem) throw new PillionError(`Cannot enqueue ${owner}: ${problem}.`);
+    this.hasBigint = sawBigint;
+    this.maxBytes = sawBigint ? Infinity : maxBytes;
+  }
+
+  encode(): string {
+    return this.hasBigint ? stringifyJson(this.value) : JSON.stringify(this.value);
+  }
+}
+
 export function encodeStrictly(value: unknown, owner: string, path: string, depth: number): string {
-  sawBigint = false;
-  const problem = whyNotJson(value, path, depth);
-  if (problem) throw new PillionError(`Cannot enqueue ${owner}: ${problem}.`);
-  return sawBigint ? stringifyJson(value) : JSON.stringify(value);
+  return new StrictValue(value, owner, path, depth).encode();
 }
 
 /** What `encodeStrictly` would refuse the value for, with the remedy. */
@@ -39,6 +63,7 @@ export function whyNotJson(value: unknown, path: string, depth: number): string 
 }
 
 function inspectValue(value: unknown, depth: number): Refusal | undefined {
+  maxBytes += MAX_VALUE_BYTES;
   switch (typeof value) {
     case 'string':
       return inspectString(value);
@@ -59,6 +84,7 @@ function inspectValue(value: unknown, depth: number): Refusal | undefined {
 }
 
 function inspectString(text: string): Refusal | undefined {
+  maxBytes += text.length * MAX_CHARACTER_BYTES + 3;
   if (text.isWellFormed()) return undefined;
   return new Refusal('holds half of a surrogate pair, which Ruby cannot parse', 'Call toWellFormed() on the text');
 }
@@ -113,9 +139,13 @@ function explain({ trail, problem, remedy }: Refusal, root: string): string {
   return `${path.length > 120 ? `${path.slice(0, 120)}...` : path} ${problem}. ${remedy}`;
 }
 
-/** Encodes a job's arguments. Optional ones that were passed as undefined at the end are left out. */
-export function encodeArguments(args: readonly unknown[], owner: string): string {
+/** Checks a job's arguments. Optional ones that were passed as undefined at the end are left out. */
+export function checkArguments(args: readonly unknown[], owner: string): StrictValue {
   let length = args.length;
   while (length > 0 && args[length - 1] === undefined) length--;
-  return encodeStrictly(length === args.length ? args : args.slice(0, length), owner, 'args', 2);
+  return new StrictValue(length === args.length ? args : args.slice(0, length), owner, 'args', 2);
+}
+
+export function encodeArguments(args: readonly unknown[], owner: string): string {
+  return checkArguments(args, owner).encode();
 }

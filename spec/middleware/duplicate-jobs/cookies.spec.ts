@@ -55,13 +55,13 @@ it.each(STRATEGIES)('%s: frees the cookie at the end, if a failover has undone t
   const { pillion, jobs, ended } = setUp(strategy, () => gate.opened);
   await jobs.performAsync(1);
   const [key] = await cookies();
-  const beforeAdmission = await redis.client.get(key);
+  const beforeAdmission = await redis.client.dumpBuffer(key);
   await pillion.start();
   await ended('start');
 
   const [inFlight] = await redis.client.keys('pillion:inflight:*');
   await redis.client.hdel(inFlight, '+0:0:pillion');
-  await redis.client.set(key, beforeAdmission, 'EX', 600);
+  await redis.client.restore(key, 600_000, beforeAdmission, 'REPLACE');
   gate.open();
   await noCookies();
   expect(await jobs.performAsync(1)).not.toBeNull();

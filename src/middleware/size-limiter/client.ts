@@ -18,24 +18,28 @@ export class SizeLimiterClient implements ClientMiddleware {
 
   constructor(private readonly settings: Settings) {}
 
-  vet({ argsJson, worker }: Pick<OutgoingJob, 'argsJson' | 'worker'>): void {
-    const limit = this.settings.current.maxArgumentBytes;
-    if (!reaches(argsJson, limit + 1)) return;
-    throw new ExceedLimitError(
-      `Cannot enqueue ${worker.name}: its arguments are ${Buffer.byteLength(argsJson)} bytes of JSON, and the limit ` +
-        `is ${limit}. Store the data elsewhere and pass its id, or raise maxArgumentBytes.`,
-    );
+  vet(job: OutgoingJob): void {
+    if (job.maxArgsBytes > this.settings.current.maxArgumentBytes) this.refuseIfTooLarge(job.argsJson, job.worker.name);
   }
 
   pushing(job: OutgoingJob): void {
     const { argsJson, worker } = job;
-    this.vet({ argsJson, worker });
+    this.refuseIfTooLarge(argsJson, worker.name);
     if (!reaches(argsJson, COMPRESS_FROM_BYTES) || job.field('compressed')) return;
     // Plain Sidekiq would hand the compressed text to `perform`.
     if (worker.options.compress ?? worker.runtime === 'pillion') {
       job.replaceArguments([compressArguments(argsJson)]);
       job.addFields({ compressed: true, original_job_size_bytes: Buffer.byteLength(argsJson) });
     }
+  }
+
+  private refuseIfTooLarge(argsJson: string, worker: string): void {
+    const limit = this.settings.current.maxArgumentBytes;
+    if (!reaches(argsJson, limit + 1)) return;
+    throw new ExceedLimitError(
+      `Cannot enqueue ${worker}: its arguments are ${Buffer.byteLength(argsJson)} bytes of JSON, and the limit ` +
+        `is ${limit}. Store the data elsewhere and pass its id, or raise maxArgumentBytes.`,
+    );
   }
 }
 

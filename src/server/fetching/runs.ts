@@ -46,7 +46,9 @@ function areAlike(one: Commit, other: Commit): boolean {
 }
 
 function callTheSame(one: Step, other: Step): boolean {
-  return one.module === other.module && one.functionName === other.functionName && one.args.length === other.args.length;
+  return (
+    one.module === other.module && one.functionName === other.functionName && one.args.length === other.args.length
+  );
 }
 
 function toRun(commits: Commit[]): Run {
