@@ -20,14 +20,7 @@ export class Patience {
     private readonly onExhausted: () => void,
   ) {
     this.remainingMs = limitMs;
-    (ticker ??= setInterval(Patience.tickAll, TICK_MS)).ref();
-  }
-
-  private static tickAll(this: void): void {
-    for (const patience of [...waiting]) patience.tick();
-    if (waiting.length > 0) return;
-    clearInterval(ticker);
-    ticker = undefined;
+    (ticker ??= setInterval(tickAll, TICK_MS)).ref();
   }
 
   cancel(): void {
@@ -42,7 +35,7 @@ export class Patience {
     this.lastTick = performance.now();
   }
 
-  private tick(): void {
+  tick(): void {
     const now = performance.now();
     this.remainingMs -= Math.min(now - this.lastTick, 2 * TICK_MS);
     this.lastTick = now;
@@ -50,4 +43,12 @@ export class Patience {
     this.cancel();
     this.onExhausted();
   }
+}
+
+function tickAll(): void {
+  // A copy, since one that runs out may cancel others.
+  for (const patience of waiting.slice()) patience.tick();
+  if (waiting.length > 0) return;
+  clearInterval(ticker);
+  ticker = undefined;
 }

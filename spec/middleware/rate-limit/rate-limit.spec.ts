@@ -79,9 +79,12 @@ describe('with a concurrency limit', () => {
     probe.open();
     await probe.expectStarted(range(3));
     const heldByRate = () => redis.client.zcard('pillion:held:rate_limit:SpecWorker');
-    await eventually(async () => (await heldByRate()) >= 2);
+    await eventually(async () => (await heldByRate()) >= 1);
+    const firstMovedAt = performance.now();
+    await eventually(async () => (await heldByRate()) >= 3);
     await expectHeld(pillion, 197);
-    expect(await heldByRate()).toBeLessThan(60);
+    // Only a sweep, once a second, tries the next job.
+    expect(await heldByRate()).toBeLessThan(4 + (performance.now() - firstMovedAt) / 1000);
   });
 
   it('runs every job when both are reached', async () => {

@@ -149,7 +149,8 @@ function lines.forfeit(_, kind, name, rank, replace)
   local line = lines.of(kind, name)
   if not lines.drop_reservation(line, rank) then return end
   line.owed = line.owed + replace
-  lines.advance_soon(line)
+  -- Otherwise the room stays unused until a job ends or a sweep comes. Advancing an empty line closes it.
+  if replace == 1 or holds.size(kind, name) == 0 then lines.advance_soon(line) end
 end
 
 return lines
