@@ -8,17 +8,27 @@ export type JsonObject = Record<string, Json | undefined>;
 /** Ruby's JSON parser refuses anything deeper, and its poller has by then already removed the job. */
 export const MAX_NESTING = 100;
 
-// Sixteen digits that end a value. The first are spelled out, which lets V8 skip ahead and triples the speed.
-const MAY_HOLD_BIGINT = /\d\d\d\d\d\d\d\d\d{8}(?:[\]},\s]|$)/;
-
 const BIGINT_MARK = randomHex(32);
 
 /** JSON.parse, except that integers beyond 2^53 become `bigint`. */
 export function parseJson(text: string): Json {
   // Parsed first in any case, since quoting could turn text that is not JSON into text that is.
   const value = JSON.parse(text) as Json;
-  const quoted = MAY_HOLD_BIGINT.test(text) ? quoteBigints(text) : text;
+  const quoted = mayHaveLostDigits(value, MAX_NESTING) ? quoteBigints(text) : text;
   return quoted === text ? value : (JSON.parse(quoted, reviveBigint) as Json);
+}
+
+/** Asks the value and not the text, so that a long string costs nothing. Past `levels` it takes the answer for yes. */
+function mayHaveLostDigits(value: Json | undefined, levels: number): boolean {
+  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  if (typeof value !== 'object' || value === null) return false;
+  if (levels === 0) return true;
+  if (Array.isArray(value)) {
+    for (const item of value) if (mayHaveLostDigits(item, levels - 1)) return true;
+  } else {
+    for (const name in value) if (mayHaveLostDigits(value[name], levels - 1)) return true;
+  }
+  return false;
 }
 
 // Parsers that are written in JavaScript need over 30 bytes of heap for each character of a long string.

@@ -3,7 +3,9 @@ local claims = require('server/fetching/claims')
 local queues = require('redis/queues')
 local steps = require('redis/steps')
 
-local MAX_BYTES = 2e6
+local MAX_BYTES = 5e5
+-- The first chunk of a fetch tells how large its jobs are.
+local FIRST_CHUNK, MAX_CHUNK = 4, 256
 
 -- Splits `count` by weight among the queues that have jobs. `dice`, from 0 to 1, decides who gets the odd ones.
 local function weighted_shares(want, lengths)
@@ -52,7 +54,7 @@ end
 -- queues are taken strictly in order. Returns { 1 if the queues ran dry, { queue position, payloads oldest last }... }.
 return function(lease, want, errors)
   local key, reply = claims.key(lease), { 0 }
-  local number, left, bytes, chunk = want.first, want.count, 0, 16
+  local number, left, bytes, chunk = want.first, want.count, 0, FIRST_CHUNK
 
   local function take(position, limit)
     local name = want.queues[position]
@@ -71,7 +73,8 @@ return function(lease, want, errors)
       redis.call('HSET', key, unpack(fields))
       redis.call('LTRIM', source, 0, -found - 1)
       reply[#reply + 1] = { position, payloads }
-      number, left, limit, chunk = number + found, left - found, limit - found, math.min(chunk * 2, 256)
+      number, left, limit = number + found, left - found, limit - found
+      chunk = math.min(chunk * 8, math.ceil((MAX_BYTES - bytes) / (bytes + 1) * (number - want.first)), MAX_CHUNK)
       if found < asked then return end
     end
   end
