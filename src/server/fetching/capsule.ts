@@ -6,7 +6,7 @@ import type { Exchange } from './exchange';
 import { Pace } from './pace';
 
 const MAX_WAIT_MS = 100;
-const MAX_PER_FETCH = 1000;
+const MAX_PER_FETCH = 500;
 
 /** A request for jobs, as `fetch.lua` takes it. */
 export interface Want {

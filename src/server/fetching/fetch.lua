@@ -3,7 +3,7 @@ local claims = require('server/fetching/claims')
 local queues = require('redis/queues')
 local steps = require('redis/steps')
 
-local MAX_BYTES = 5e5
+local MAX_BYTES = 3e5
 -- The first chunk of a fetch tells how large its jobs are.
 local FIRST_CHUNK, MAX_CHUNK = 4, 256
 

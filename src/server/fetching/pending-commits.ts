@@ -2,7 +2,7 @@ import type { Step, Verdict } from '../../redis/step';
 import type { Acknowledgement } from './acknowledgement';
 import type { Commit } from './runs';
 
-const MAX_DONE = 2000;
+const MAX_DONE = 1000;
 const MAX_WITH_STEPS = 100;
 const MAX_CHARACTERS = 2_000_000;
 
