@@ -1,7 +1,6 @@
 -- The concurrency limit, whose one term is the cap. `pillion:slots:<name>` is the set of the claims that are running.
 local claims = require('server/fetching/claims')
 local limit = require('middleware/limits/limit')
-local lines = require('middleware/limits/lines')
 local steps = require('redis/steps')
 
 local AUDITED = 2
@@ -46,7 +45,9 @@ function slots.give_back(job, name, cap)
   if not line.leaving then
     line.leaving = {}
     steps.after_batch(function()
-      if free(line, unpack(line.leaving)) and not lines.is_empty(line) then lines.advance_soon(line) end
+      if free(line, unpack(line.leaving)) and not line:is_empty() then
+        require('middleware/limits/lines').advance_soon(line)
+      end
     end)
   end
   line.leaving[#line.leaving + 1] = slots.id_of(job)

@@ -11,13 +11,9 @@ local steps = require('redis/steps')
 
 local CHUNK, MAX_JOBS, MAX_BYTES = 50, 500, 1e6
 
-local holds = {}
+local holds = { key = require('middleware/holds/key') }
 local last_rank = math.floor(clock.seconds * 1e6)
 local indexed = {}
-
-function holds.key(kind, name)
-  return 'pillion:held:' .. kind .. ':' .. name
-end
 
 function holds.index(kind)
   return 'pillion:holds:' .. kind

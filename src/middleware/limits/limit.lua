@@ -6,16 +6,15 @@
 --   policy.has(line, id)       whether the job has been counted already
 --   policy.more_room_at(line)  optional: when time alone will have made room, in ms
 --   policy.audit(line)         optional: called by each sweep
-local holds = require('middleware/holds/holds')
-local lines = require('middleware/limits/lines')
+local line_of = require('middleware/limits/line')
 
 local REFUSED = { stop = true, result = 1 }
 
 -- Whether a job may start before all that wait. Its rank is 0 unless it has been held.
 local function is_next(line, rank, room)
-  if lines.is_empty(line) then return true end
+  if line:is_empty() then return true end
   if rank > 0 and redis.call('ZCOUNT', line.released, rank, rank) > 0 then return true end
-  local ahead = redis.call('ZCOUNT', holds.key(line.kind, line.name), '-inf', rank > 0 and rank or '+inf')
+  local ahead = redis.call('ZCOUNT', line.held, '-inf', rank > 0 and rank or '+inf')
   return ahead == 0 and room > redis.call('ZCARD', line.released)
 end
 
@@ -29,7 +28,7 @@ return function(policy)
   -- A limit has one term or two. Neighbouring jobs nearly always ask for the same line.
   local last = {}
   function limit.line(name, first, second)
-    if last.name ~= name then last = lines.of(policy.kind, name) end
+    if last.name ~= name then last = line_of(policy.kind, name) end
     local terms = last.terms
     if not terms or terms[1] ~= first or terms[2] ~= second then last.policy, last.terms = policy, { first, second } end
     return last
@@ -45,7 +44,8 @@ return function(policy)
     end
     local function commit()
       policy.take(line, id)
-      if rank > 0 and not lines.is_empty(line) then
+      if rank > 0 and not line:is_empty() then
+        local lines = require('middleware/limits/lines')
         lines.drop_reservation(line, rank)
         lines.advance_soon(line)
       end
@@ -55,9 +55,9 @@ return function(policy)
 
   -- A step for `job.hold`. Room may have come free since the refusal, with nobody left to notice, so it looks again.
   function limit.hold(job, name, rank, ...)
-    local line = limit.line(name, ...)
+    local line, lines = limit.line(name, ...), require('middleware/limits/lines')
     lines.open(line)
-    holds.add(job, policy.kind, name, rank > 0 and rank or nil)
+    require('middleware/holds/holds').add(job, policy.kind, name, rank > 0 and rank or nil)
     lines.advance_soon(line)
   end
 

@@ -9,13 +9,13 @@
 local clock = require('redis/clock')
 local entries = require('middleware/holds/entries')
 local holds = require('middleware/holds/holds')
+local line_of = require('middleware/limits/line')
 local payloads = require('redis/payloads')
 local queues = require('redis/queues')
 local steps = require('redis/steps')
 
 local MAX_RELEASED = 200
 local lines = { SWEEP_MS = 1000, FRONT = 500, TICKET = '"pillion_limit":' }
-local known = {}
 -- What this script may still do, in units of about one released job.
 local budget = 250
 
@@ -23,22 +23,8 @@ function lines.due_key(kind, worker)
   return 'pillion:limits:' .. kind .. ':' .. worker
 end
 
--- One table for each line and script. Whoever knows the limit's terms sets `policy` and `terms` in it.
-function lines.of(kind, name)
-  local id = kind .. ':' .. name
-  known[id] = known[id] or { kind = kind, name = name, id = id, released = 'pillion:released:' .. id, owed = 0 }
-  return known[id]
-end
-
 function lines.has_budget()
   return budget > 0
-end
-
-function lines.is_empty(line)
-  if line.is_empty == nil then
-    line.is_empty = redis.call('EXISTS', holds.key(line.kind, line.name), line.released) == 0
-  end
-  return line.is_empty
 end
 
 local function worker_of(line)
@@ -53,7 +39,7 @@ function lines.open(line)
   if line.is_listed then return end
   redis.call('SADD', 'pillion:limits:' .. line.kind, worker_of(line))
   redis.call('ZADD', lines.due_key(line.kind, worker_of(line)), 'NX', clock.ms + lines.SWEEP_MS, line.name)
-  line.is_empty, line.is_listed = false, true
+  line.empty, line.is_listed = false, true
 end
 
 function lines.close(line)
@@ -61,7 +47,7 @@ function lines.close(line)
   redis.call('DEL', line.released, 'pillion:stuck:' .. line.id)
   redis.call('ZREM', due, line.name)
   if redis.call('EXISTS', due) == 0 then redis.call('SREM', 'pillion:limits:' .. line.kind, worker_of(line)) end
-  line.is_empty, line.is_listed = true, false
+  line.empty, line.is_listed = true, false
 end
 
 -- The entry of the released job at this position.
@@ -146,7 +132,7 @@ end
 
 -- An acknowledgement step for a released job that did not start. With `replace` at 1 the next job takes its turn.
 function lines.forfeit(_, kind, name, rank, replace)
-  local line = lines.of(kind, name)
+  local line = line_of(kind, name)
   if not lines.drop_reservation(line, rank) then return end
   line.owed = line.owed + replace
   -- Otherwise the room stays unused until a job ends or a sweep comes. Advancing an empty line closes it.

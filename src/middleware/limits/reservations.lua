@@ -1,7 +1,6 @@
 -- Finds released jobs that will not arrive. `pillion:stuck:<kind>:<name>` has the rank of the line's oldest
 -- reservation, and its time to live tells for how long that has been so.
 local entries = require('middleware/holds/entries')
-local holds = require('middleware/holds/holds')
 local lines = require('middleware/limits/lines')
 local queues = require('redis/queues')
 
@@ -30,7 +29,7 @@ end
 -- Whether the first or the last held job goes to another queue. In the same queue they could only pass this one.
 local function blocks_another_queue(line, entry)
   for _, position in ipairs({ 0, -1 }) do
-    local member = redis.call('ZRANGE', holds.key(line.kind, line.name), position, position)[1]
+    local member = redis.call('ZRANGE', line.held, position, position)[1]
     if member and entries.from_member(member).queue ~= entry.queue then return true end
   end
 end

@@ -6,6 +6,7 @@
 --          `queue` is one of the calling process. An entry that cannot be read goes there, and from there to `dead`.
 -- Returns  { ms until more are due or -1 if no line is left, error messages... }
 local clock = require('redis/clock')
+local line_of = require('middleware/limits/line')
 local lines = require('middleware/limits/lines')
 local memory = require('redis/memory')
 local reservations = require('middleware/limits/reservations')
@@ -29,7 +30,7 @@ end
 
 -- To the back of the queue: at the front, each chunk would pass the one before.
 local function abandon(name)
-  local line = lines.of(request.kind, name)
+  local line = line_of(request.kind, name)
   local outcome = lines.release(line, math.huge)
   if outcome.left == 0 then
     lines.close(line)
