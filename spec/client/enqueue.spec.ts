@@ -72,6 +72,15 @@ describe('with Redis up', () => {
     expect((await queued()).map(({ jid }) => jid)).toEqual(jids);
   });
 
+  it('takes arguments as they were at the call, even if middleware waits', async () => {
+    pillion.clientMiddleware.prepend(async (_job, next) => (await Promise.resolve(), next()));
+    const list = [1];
+    const enqueues = [Local.via(pillion).performAsync(list), Local.via(pillion).performBulk([[list], [list]])];
+    list.push(NaN);
+    await Promise.all(enqueues);
+    expect((await queued()).map(({ args }) => args)).toEqual([[[1]], [[1]], [[1]]]);
+  });
+
   it('sends the enqueues of one tick in one call', async () => {
     await Local.via(pillion).performAsync();
     await redis.client.config('RESETSTAT');

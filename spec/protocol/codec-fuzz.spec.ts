@@ -4,6 +4,7 @@ import { fieldJson } from '../../src/protocol/edit-payload';
 import { fitForRuby, unfitFields } from '../../src/protocol/fit-for-ruby';
 import { parseJson } from '../../src/protocol/json';
 import { decodePayload, InvalidPayloadError, wrapInvalidEntry } from '../../src/protocol/payload';
+import { StrictValue } from '../../src/protocol/strict-json';
 import payloadsLua from '../../src/redis/payloads.lua';
 import { Script } from '../../src/redis/script';
 import { fuzzed, useRedis } from '../support';
@@ -30,6 +31,23 @@ it('reads any bytes as a job, or wraps them so that they can be had back', () =>
     if (unlessInvalid(() => decodePayload(entry))) return;
     const [text, encoding] = decodePayload(wrapInvalidEntry(entry, 'q', new InvalidPayloadError('no'))).args;
     expect(Buffer.from(text, encoding).equals(entry)).toBe(true);
+  });
+  fc.assert(property, fuzzed(1, 2000));
+});
+
+it('never puts the size of a value below that of its JSON', () => {
+  const text = fc.string({ unit: fc.constantFrom('a', '"', '\u0001', 'é', '€', '😀') });
+  const { value } = fc.letrec((tie) => ({
+    value: fc.oneof(
+      fc.constantFrom(null, false, -1.2345678901234567e-6, -1.7976931348623157e308, 10n ** 40n),
+      text,
+      fc.array(tie('value'), { maxLength: 3 }),
+      fc.dictionary(text, tie('value'), { maxKeys: 3 }),
+    ),
+  }));
+  const property = fc.property(value, (drawn) => {
+    const strict = new StrictValue(drawn, 'Worker', 'args', 2);
+    expect(strict.maxBytes).toBeGreaterThanOrEqual(Buffer.byteLength(strict.encode()));
   });
   fc.assert(property, fuzzed(1, 2000));
 });

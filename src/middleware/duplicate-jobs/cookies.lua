@@ -128,7 +128,7 @@ end
 function cookies.named_in(payload)
   local fields = payload:find(PREFIX, 1, true) and require('redis/payloads').read(payload)
   local key = fields and fields.idempotency_key
-  if type(key) == 'string' and key:sub(1, #PREFIX) == PREFIX and fields.jid then return key, fields.jid end
+  if type(key) == 'string' and key:sub(1, #PREFIX) == PREFIX then return key, fields.jid end
 end
 
 -- For a job that goes from a hold to its queue.
