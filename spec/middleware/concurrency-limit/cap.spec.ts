@@ -121,6 +121,25 @@ describe('a cap for each key', () => {
     await expectNoKeys();
   });
 
+  it('holds a long backlog in order, most of it without asking', async () => {
+    const keyOf = (id) => (id % 7 === 0 ? `own ${id % 4}` : 'common');
+    const arrived = [];
+    const per = ({ args: [id] }) => (arrived.push(id), keyOf(id));
+    const probe = createProbe({ concurrencyLimit: { limit: 1, per } });
+    await push(range(20_000));
+    await redis.client.config('RESETSTAT');
+    await expectHeld(await serve([probe.Worker], { concurrency: 35, logJobs: false }), 20_000 - 5);
+
+    for (const key of new Set(range(28).map(keyOf))) {
+      const held = await redis.client.zrange(`pillion:held:concurrency_limit:SpecWorker/${key}`, 0, -1);
+      const expected = arrived.filter((id) => keyOf(id) === key);
+      expect(held.map((entry) => Number(/"args":\[(\d+)/.exec(entry)[1]))).toEqual(expected.slice(1));
+    }
+    // Each refusal asks once whether the job has a slot already.
+    const [, refusals] = /cmdstat_sismember:calls=(\d+)/.exec(await redis.client.info('commandstats'));
+    expect(Number(refusals)).toBeLessThan(15_000);
+  });
+
   it('fails a job into its retries when it has no usable key', async () => {
     await serve([createProbe({ concurrencyLimit: { limit: 1, per: ({ args }) => args } }).Worker]);
     await push(['secret']);

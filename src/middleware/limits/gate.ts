@@ -2,6 +2,7 @@ import { Step } from '../../redis/step';
 import type { Job } from '../../server/job';
 import { limitName } from '../holds/hold';
 import type { Next } from '../middleware';
+import { Arrivals } from './arrivals';
 import type { Limit, Policy, Terms } from './limit';
 import { keyOf } from './scope';
 import { forfeit, noteRelease, removeTicket, type Ticket, ticketOf } from './ticket';
@@ -11,10 +12,10 @@ const CROWDED_MS = 50;
 
 /** Lets one worker's jobs through its limit, or holds them. */
 export class Gate<L extends Limit = Limit> {
+  readonly arrivals = new Arrivals();
   private readonly sharedName: string;
   private readonly crowded = new Set<string>();
   private crowdedUntil = 0;
-  private lastToAsk: Job | undefined;
 
   constructor(
     private readonly policy: Policy,
@@ -36,8 +37,8 @@ export class Gate<L extends Limit = Limit> {
     const ticket = ticketOf(job);
     if (ticket?.kind === kind) noteRelease(job, ticket);
     if (!ticket) {
-      if (this.isSureToWait(job, name)) return this.hold(job, name, terms);
-      this.lastToAsk = job;
+      if (this.isSureToWait(job, name)) return this.arrivals.follow(job, name, () => this.hold(job, name, terms));
+      this.arrivals.ask(job);
     }
     const onRefusal = () => {
       this.noteCrowded(name);
@@ -52,11 +53,11 @@ export class Gate<L extends Limit = Limit> {
 
   /**
    * Holding a job without asking saves a round trip in a slot, so a backlog gets out of other jobs' way sooner. It is
-   * never wrong, because a hold releases whatever there is room for. But it must not pass a job that awaits its answer.
+   * never wrong, because a hold releases whatever there is room for.
    */
   private isSureToWait(job: Job, name: string): boolean {
-    if (job.startedAt > this.crowdedUntil || !this.crowded.has(name)) return false;
-    return !this.lastToAsk || this.lastToAsk.performed || this.lastToAsk.durationMs > 0;
+    if (this.arrivals.hasFollowers(name)) return true;
+    return job.startedAt <= this.crowdedUntil && this.crowded.has(name) && this.arrivals.mayFollow;
   }
 
   private noteCrowded(name: string): void {

@@ -44,7 +44,12 @@ export abstract class LimitMiddleware<L extends Limit> implements ServerMiddlewa
     return this.gateOf(job.worker)!.pass(job, next);
   }
 
+  performing(job: Job): void {
+    this.gateOf(job.worker)?.arrivals.remove(job);
+  }
+
   settled(job: Job, fate: Fate): void {
+    this.gateOf(job.worker)?.arrivals.remove(job);
     if (fate.kind === 'held' && fate.status === this.policy.kind) this.holdsOf(job).inc();
     const ticket = ticketOf(job);
     if (ticket?.kind !== this.policy.kind || fate.kind === 'returned' || fate.kind === 'reclaimed') return;
