@@ -58,10 +58,12 @@ export class QueueManager {
    * the script that enqueues them, and only if the lease still stands, so a crash neither loses nor doubles one.
    */
   async resumeBatch(id: string, { size = MAX_BATCH, leaseMs = LEASE_MS } = {}): Promise<BatchResult> {
-    const entries = await this.redis.run((redis) =>
+    const peeked = await this.redis.run((redis) =>
       script.run<Buffer[] | null>(redis, ['peek', id, this.holder, leaseMs, size], { buffers: true }),
     );
-    if (!entries?.length) return { moved: 0, hasMore: false };
+    if (!peeked?.length) return { moved: 0, hasMore: false };
+    // Taken out of the reply, which ioredis keeps until a full garbage collection.
+    const entries = peeked.splice(0);
 
     const resume = this.pillion.clientMiddleware.entries.find((middleware) => middleware instanceof Resume);
     const restore = resume?.restorer();
