@@ -40,28 +40,28 @@ export class Pillion {
   readonly clientMiddleware = new Chain<OutgoingJob, ClientMiddleware>(() => defaultClientMiddleware(this));
   /** The middleware around each job's `perform`. */
   readonly serverMiddleware = new Chain<Job, ServerMiddleware>(() => defaultServerMiddleware(this), runInScopeOf);
-  /** What `on`, `onError` and `onDeath` have added. */
+  /** @internal What `on`, `onError` and `onDeath` have added. */
   readonly handlers = new Handlers();
   /** Its `registry` is for prom-client. */
   readonly metrics: Metrics = new Metrics(
     (error) => void this.reportError(error),
     () => [this.clientMiddleware.entries, this.serverMiddleware.entries],
   );
-  /** For commands other than enqueues. */
+  /** `redis.run((redis) => ...)` sends commands to its Redis, on another connection than that of enqueues. */
   readonly redis = new Connection(() => this.redisAddress);
-  /** The PostgreSQL servers of the `database` option. */
+  /** @internal The PostgreSQL servers of the `database` option. */
   readonly database = new Database(() => this.settings.current.database);
-  /** The states of organizations, and the gate in front of them. */
+  /** Tells whether an organization is under maintenance. */
   readonly organizations: Organizations;
   /** Takes organizations into and out of maintenance. */
   readonly maintenance = new Maintenance(this);
-  /** Says which queue a worker's jobs go to. */
+  /** @internal Says which queue a worker's jobs go to. */
   readonly router: Router;
   /** Subscribes workers to events, and publishes events to them. */
   readonly eventStore: EventStore = new EventStore(this);
   /** Cancels iterable jobs, and reads their progress. */
   readonly longJobs = new LongJobs(this.redis);
-  /** What the enqueue methods call. */
+  /** @internal What the enqueue methods call. */
   readonly client: Client;
   private readonly producerConnection = new Connection(() => this.redisAddress, { silenceMs: ENQUEUE_SILENCE_MS });
   private readonly producer = new Producer(this.producerConnection);
@@ -69,8 +69,12 @@ export class Pillion {
   private readonly servers = new Set<Server>();
 
   /** Here `options` win over the environment, or REDIS_URL would point a second instance at the first one's Redis. */
+  constructor(options?: Options);
+  /** @internal */
+  constructor(options: Options, settings: Settings);
   constructor(
     options: Options = {},
+    /** @internal */
     readonly settings = new Settings(['environment', 'file', 'code', 'flags']),
   ) {
     settings.set('code', options);
@@ -95,7 +99,7 @@ export class Pillion {
     return this.logging.logger;
   }
 
-  /** Where its Redis is, with any password. */
+  /** @internal Where its Redis is, with any password. */
   get redisAddress(): RedisAddress {
     return resolveAddress(this.settings.current.redis);
   }
@@ -129,14 +133,14 @@ export class Pillion {
     this.handlers[event].push(hook);
   }
 
-  /** Logs an error that is not a job's failure, and passes it to the error handlers. It never rejects. */
+  /** @internal Logs an error that is not a job's failure, and passes it to the error handlers. It never rejects. */
   async reportError(error: unknown): Promise<void> {
     const job = currentScope()?.job;
     (job?.logger ?? this.logger).error(errorFields(error), describeError(error).message);
     await this.callErrorHandlers(error, { job, attempt: job?.attempt, willRetry: false });
   }
 
-  /** Awaits each error handler. One that fails is logged. */
+  /** @internal Awaits each error handler. One that fails is logged. */
   callErrorHandlers(error: unknown, details: ErrorDetails): Promise<void> {
     return callEach(this.handlers.error, [error, details], (failure) => {
       this.logger.error(errorFields(failure), 'An error handler failed');

@@ -1,4 +1,6 @@
-import { typeErrors, useInstalledPackage, useRedis } from '../support';
+import path from 'node:path';
+import manifest from '../../package.json';
+import { checkout, typeErrors, useInstalledPackage, useRedis } from '../support';
 import { enqueue, greetings, WORKERS } from './application';
 
 const redis = useRedis();
@@ -94,4 +96,26 @@ describe.each([
     const jid = await enqueue(project, redis.url, 'out/main.js', 'tsc');
     expect(await greetings(project, redis.url, [jid], './out/workers.js')).toEqual(['Hello, tsc']);
   });
+});
+
+test("every entry point's declarations compile, and leave out what only the runtime uses", async () => {
+  const entryPoints = Object.keys(manifest.exports).filter((subpath) => subpath !== './package.json');
+  const project = installedProject({
+    'entry-points.ts': entryPoints.map((subpath) => `import '${path.posix.join('pillion', subpath)}';`).join('\n'),
+    'internals.ts': `
+      import { defaultInstance, serverMiddleware, type Job, type OutgoingJob, type Server } from 'pillion';
+      defaultInstance().settings;
+      serverMiddleware.reconsider();
+      type Internals = [Job['chosenFate'], OutgoingJob['encode'], Server['heartbeat']];`,
+  });
+  const errors = await typeErrors(project, {
+    skipLibCheck: false,
+    // An optional peer, which the users of pillion/opentelemetry install.
+    paths: { '@opentelemetry/api': [path.join(checkout, 'node_modules/@opentelemetry/api')] },
+  });
+  expect(errors).toEqual(
+    ['settings', 'reconsider', 'chosenFate', 'encode', 'heartbeat'].map((member) =>
+      expect.stringMatching(`^internals.ts.*Property '${member}' does not exist`),
+    ),
+  );
 });

@@ -48,7 +48,9 @@ export interface Period {
 
 /** Reads and operates everything in one instance's Redis, Ruby's jobs and processes too. */
 export class Admin {
+  /** The jobs that wait in queues, in `scheduled`, `retry` and `dead`, and in holds. */
   readonly jobs: Jobs;
+  /** The live processes, Ruby's too. */
   readonly processes: Processes;
   readonly queues: Queues;
   readonly cron: Cron;

@@ -3,6 +3,7 @@ import type { Pillion } from '../pillion';
 
 /** Lists, runs, enables and disables cron entries. */
 export class Cron {
+  /** @internal */
   constructor(private readonly pillion: Pillion) {}
 
   list(): Promise<CronListing[]> {

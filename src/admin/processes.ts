@@ -41,6 +41,7 @@ export interface RunningJob extends JobFacts {
 
 /** The live processes, Ruby's too, as of their last heartbeats. */
 export class Processes {
+  /** @internal */
   constructor(private readonly pillion: Pillion) {}
 
   list(): Promise<ProcessSummary[]> {

@@ -19,6 +19,7 @@ export interface QueueSummary {
 
 /** Lists and changes queues. */
 export class Queues {
+  /** @internal */
   constructor(
     private readonly pillion: Pillion,
     private readonly processes: Processes,

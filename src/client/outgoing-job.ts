@@ -16,13 +16,15 @@ export class OutgoingJob {
   status: 'cancelled' | 'pending' | 'enqueued' | 'dropped' | 'failed' = 'cancelled';
   /** Why it `failed`. */
   error: Error | undefined;
+  /** @internal */
   steps: Step[] | undefined;
-  /** One object for all the jobs of a `performBulk`, by which middleware can do its work once for them. */
+  /** @internal One object for all the jobs of a `performBulk`, by which middleware can do its work once for them. */
   bulk: object | undefined;
   private ownJid = newJid();
   private createdAt: number | undefined;
   private expanded: Payload | undefined;
 
+  /** @internal */
   constructor(
     readonly worker: WorkerDefinition,
     private fields: Fields,
@@ -47,20 +49,22 @@ export class OutgoingJob {
     return this.expanded ? (this.expanded.jid as string) : this.ownJid;
   }
 
+  /** Where it will go. To send it elsewhere, set `payload.queue`. */
   get queue(): string {
     return this.expanded ? (this.expanded.queue as string) : this.fields.queue;
   }
 
+  /** The arguments as a JSON array. */
   get argsJson(): string {
     return this.expanded ? encodeArguments(this.expanded.args, this.worker.name) : this.encodeArgs();
   }
 
-  /** A bound on the bytes of `argsJson`, known without encoding it. It may be Infinity. */
+  /** @internal A bound on the bytes of `argsJson`, known without encoding it. It may be Infinity. */
   get maxArgsBytes(): number {
     return this.expanded || typeof this.args === 'string' ? Infinity : this.args.maxBytes;
   }
 
-  /** Takes the arguments as they are now, so that the caller is free to change them. */
+  /** @internal Takes the arguments as they are now, so that the caller is free to change them. */
   encodeArgs(): string {
     return typeof this.args === 'string' ? this.args : (this.args = this.args.encode());
   }
@@ -82,13 +86,13 @@ export class OutgoingJob {
     else this.fields = this.fields.with(fields);
   }
 
-  /** The same, except that the fields which are set already stay. */
+  /** @internal The same, except that the fields which are set already stay. */
   addDefaultFields(defaults: Readonly<JsonObject>): void {
     if (!this.expanded) this.fields = this.fields.withDefaults(defaults);
     else for (const name in defaults) if (this.expanded[name] === undefined) this.expanded[name] = defaults[name];
   }
 
-  /** Takes over any fields of a payload that was written by hand, its `jid` and `at` included. */
+  /** @internal Takes over any fields of a payload that was written by hand, its `jid` and `at` included. */
   adopt(fields: object): void {
     this.collapse(Object.assign(this.payload, fields));
   }
@@ -98,11 +102,12 @@ export class OutgoingJob {
     (this.steps ??= []).push(step);
   }
 
-  /** Makes what was done to `payload` show in the other members, such as `at`. */
+  /** @internal Makes what was done to `payload` show in the other members, such as `at`. */
   applyPayload(): void {
     if (this.expanded) this.collapse(this.expanded);
   }
 
+  /** @internal */
   encode(): string {
     const now = currentTimestamp();
     this.applyPayload();

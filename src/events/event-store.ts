@@ -18,12 +18,17 @@ const FROZEN = 'The subscriptions are frozen. Make them all in one call of Event
 
 /** An instance's subscriptions, and the publishing of events to them. */
 export class EventStore {
-  /** Set by the test kit. It is given what is published, needs no wiring, and has a faulty `if` fail the publisher. */
+  /**
+   * Set by the test kit. It is given what is published, needs no wiring, and has a faulty `if` fail the publisher.
+   * @internal
+   */
   recorded: ApplicationEvent[] | undefined;
   private wired: { all: readonly Subscription[]; byEvent: Map<string, Subscription[]> } | undefined;
 
+  /** @internal */
   constructor(private readonly pillion: Pick<Pillion, 'client' | 'reportError'>) {}
 
+  /** Those that `configure` made, in order. */
   get subscriptions(): readonly Subscription[] {
     return this.wired?.all ?? [];
   }

@@ -43,11 +43,15 @@ const FIRST_WAVE_SECONDS = 1;
 export class Subscription {
   readonly workerName: string;
   readonly eventNames: readonly string[];
+  /** Its `if` option. */
   readonly condition: SubscriptionOptions['if'];
+  /** Seconds until the job is due. */
   readonly delay: number;
+  /** How many events of a group share a job. */
   readonly groupSize: number;
   readonly #enqueuer: Enqueuer<[eventName: string, data: unknown]>;
 
+  /** @internal */
   constructor(client: Client, subscriber: Subscriber, options: SubscriptionOptions) {
     this.#enqueuer = enqueuerFor(subscriber, client);
     const { worker } = this.#enqueuer;
@@ -61,10 +65,12 @@ export class Subscription {
     Object.freeze(this);
   }
 
+  /** @internal */
   deliver({ name, data }: ApplicationEvent): Promise<unknown> {
     return this.#enqueuer.performIn(this.delay, name, data);
   }
 
+  /** @internal */
   deliverGroup(events: readonly ApplicationEvent[]): Promise<unknown>[] {
     const jobs = Math.ceil(events.length / this.groupSize);
     const firstDelay = jobs > JOBS_PER_WAVE ? this.delay || FIRST_WAVE_SECONDS : this.delay;

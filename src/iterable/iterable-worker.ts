@@ -5,6 +5,7 @@ type AfterCursor<Iterate> = Iterate extends (cursor: never, ...args: infer Args)
 
 /** The base class of long jobs, which go through items one by one, and continue from the last that they finished. */
 export abstract class IterableWorker extends ApplicationWorker implements Iterating {
+  /** @internal */
   static readonly isIterable = true;
 
   /** Gives `[item, cursor]` for each item after `cursor`, which is undefined at first. The job's arguments follow. */
@@ -25,6 +26,7 @@ export abstract class IterableWorker extends ApplicationWorker implements Iterat
   /** Called in place of `onComplete` when the job has been cancelled. */
   onCancel?(...args: never[]): unknown;
 
+  /** Goes through the items. Write `iterate` and `eachIteration`, and leave this as it is. */
   perform(...args: AfterCursor<this['iterate']>): Promise<void> {
     return this.job.owner.longJobs.run(this.job, this, args as never[]);
   }

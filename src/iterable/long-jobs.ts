@@ -21,10 +21,11 @@ export interface JobProgress {
 
 /** An instance's long jobs: running them, looking at their progress, and cancelling them. */
 export class LongJobs {
-  /** The test kit replaces it. */
+  /** @internal The test kit replaces it. */
   store: ProgressStore;
   private readonly running = new Map<Job, Checkpoints>();
 
+  /** @internal */
   constructor(redis: Connection) {
     this.store = new RedisProgress(redis);
   }
@@ -43,6 +44,7 @@ export class LongJobs {
     return { cursor: parseJson(cursorJson) ?? undefined, ...rest };
   }
 
+  /** @internal */
   run(job: Job, worker: Iterating, args: never[]): Promise<void> {
     // Loaded only now, so that a process which only enqueues does not pay for it.
     const { Iteration } = require('./iteration') as typeof import('./iteration');
@@ -51,7 +53,7 @@ export class LongJobs {
     return new Iteration(job, checkpoints, worker, args).run();
   }
 
-  /** Commits the progress with the job's fate, so that neither is ever stored without the other. */
+  /** @internal Commits the progress with the job's fate, so that neither is ever stored without the other. */
   settle(job: Job, { kind }: Fate): void {
     const progress = this.running.get(job)?.progress;
     this.running.delete(job);

@@ -33,6 +33,7 @@ export class Chain<
   private numbered = 0;
   private bypassed: readonly string[] = [];
 
+  /** @internal */
   constructor(
     /** Gives the first entries. It is called when the chain is first used. */
     private readonly defaults: () => readonly M[],
@@ -40,49 +41,62 @@ export class Chain<
     private readonly resume: (job: J, rest: Next) => Promise<void> = (_job, rest) => rest(),
   ) {}
 
+  /** @internal */
   get entries(): readonly M[] {
     return (this.list ??= this.defaults());
   }
 
+  /** Outermost first. */
   get names(): string[] {
     return this.entries.map(({ name }) => name);
   }
 
+  /** Adds a middleware as the innermost. */
   add(middleware: M | MiddlewareFunction<J>): this {
     return this.insert(middleware, (list) => list.length);
   }
 
+  /** Adds a middleware as the outermost. */
   prepend(middleware: M | MiddlewareFunction<J>): this {
     return this.insert(middleware, () => 0);
   }
 
+  /** Adds a middleware just outside `existing`, which is a middleware or its name. */
   insertBefore(existing: Reference, middleware: M | MiddlewareFunction<J>): this {
     return this.insert(middleware, (list) => this.positionOf(existing, list));
   }
 
+  /** Adds a middleware just inside `existing`, which is a middleware or its name. */
   insertAfter(existing: Reference, middleware: M | MiddlewareFunction<J>): this {
     return this.insert(middleware, (list) => this.positionOf(existing, list) + 1);
   }
 
+  /** Takes a middleware or its name. Throws if the chain has no such one. */
   remove(existing: Reference): this {
     this.list = this.entries.toSpliced(this.positionOf(existing, this.entries), 1);
     this.reconsider();
     return this;
   }
 
-  /** Leads jobs past the middleware with these names, and past no other. They keep their places in the chain. */
+  /**
+   * Leads jobs past the middleware with these names, and past no other. They keep their places in the chain.
+   * @internal
+   */
   bypass(names: readonly string[]): void {
     this.bypassed = names;
     this.reconsider();
   }
 
-  /** Asks each middleware again which workers it applies to. */
+  /** @internal Asks each middleware again which workers it applies to. */
   reconsider(): void {
     this.plans = new WeakMap();
     this.lastPlan = undefined;
   }
 
-  /** Runs the job through the chain, ending in `last`. Makes no promise of its own unless a middleware does. */
+  /**
+   * Runs the job through the chain, ending in `last`. Makes no promise of its own unless a middleware does.
+   * @internal
+   */
   run(job: J, last: Next): Promise<void> {
     let wrappers: M[];
     let reached = -1;
@@ -106,21 +120,22 @@ export class Chain<
     return result;
   }
 
+  /** @internal */
   applyingTo(worker: WorkerDefinition): readonly M[] {
     return this.planFor(worker).applying;
   }
 
-  /** The middleware that wants to see this worker's jobs before anything else does. */
+  /** @internal The middleware that wants to see this worker's jobs before anything else does. */
   receiversOf(worker: WorkerDefinition): readonly M[] {
     return this.planFor(worker).receivers;
   }
 
-  /** The middleware that wants to see this worker's jobs after everything else has. */
+  /** @internal The middleware that wants to see this worker's jobs after everything else has. */
   finishersOf(worker: WorkerDefinition): readonly M[] {
     return this.planFor(worker).finishers;
   }
 
-  /** The middleware that wants to hear how this worker's jobs start or end. */
+  /** @internal The middleware that wants to hear how this worker's jobs start or end. */
   observersOf(worker: WorkerDefinition): readonly M[] {
     return this.planFor(worker).observers;
   }

@@ -16,12 +16,14 @@ import {
 
 /** What one instance knows of organizations: where their states are, and for whom maintenance is enforced. */
 export class Organizations {
+  /** @internal */
   readonly gate = new Gate(() => this.source.idsInMaintenance());
   private readonly states = new SharedReads(async (keys) => this.source.statesOf(keys));
   private replacement: OrganizationSource | undefined;
   private table: { source: OrganizationSource; madeFrom: unknown[] } | undefined;
   private exemptKeys: Set<string | undefined> | undefined;
 
+  /** @internal */
   constructor(
     private readonly settings: Settings,
     private readonly database: Database,
@@ -29,32 +31,38 @@ export class Organizations {
     settings.onChange(() => this.reconsider());
   }
 
+  /** @internal */
   get isConfigured(): boolean {
     return this.replacement !== undefined || Boolean(this.settings.current.organizations);
   }
 
+  /** @internal */
   get options(): OrganizationOptions {
     const { organizations } = this.settings.current;
     return typeof organizations === 'object' ? organizations : {};
   }
 
+  /** @internal */
   get layout(): TableLayout {
     return { ...DEFAULT_LAYOUT, ...defined(this.options) };
   }
 
-  /** Throws if the settings name none. */
+  /** @internal Throws if the settings name none. */
   get source(): OrganizationSource {
     return this.replacement ?? (this.table ??= { source: this.openTable(), madeFrom: this.tableSettings }).source;
   }
 
-  /** Reads states from `source` in place of Postgres, or with undefined, no longer. Call `gate.expire` after a change. */
+  /**
+   * Reads states from `source` in place of Postgres, or with undefined, no longer. Call `gate.expire` after a change.
+   * @internal
+   */
   replaceSource(source: OrganizationSource | undefined): void {
     this.replacement = source;
     this.gate.expire();
     this.settings.refresh();
   }
 
-  /** The spelling of an id that the other methods take. Throws for one that no organization can have. */
+  /** @internal The spelling of an id that the other methods take. Throws for one that no organization can have. */
   keyOf(id: OrganizationId): string {
     const key = isOrganizationId(id) ? this.source.keyOf(String(id)) : undefined;
     if (key !== undefined) return key;
@@ -63,13 +71,16 @@ export class Organizations {
     );
   }
 
-  /** Whether the gate alone shows that this organization is in no maintenance state. Nearly every job ends here. */
+  /**
+   * Whether the gate alone shows that this organization is in no maintenance state. Nearly every job ends here.
+   * @internal
+   */
   isKnownToBeClear(id: string): boolean {
     const { gate } = this;
     return gate.isFresh && (gate.ids.size === 0 || !gate.ids.has(this.source.keyOf(id)!));
   }
 
-  /** The state that is enforced on this organization's jobs now, if any. Throws if that cannot be known. */
+  /** @internal The state that is enforced on this organization's jobs now, if any. Throws if that cannot be known. */
   async enforcedState(id: string): Promise<MaintenanceState | undefined> {
     const { gate } = this;
     // The keeper finds out when Postgres is back. Meanwhile jobs must not fill the slots, waiting for timeouts.
@@ -88,7 +99,7 @@ export class Organizations {
     return (await state) !== undefined;
   }
 
-  /** The state in the row, read after this call. Undefined means that there definitely is no such row. */
+  /** @internal The state in the row, read after this call. Undefined means that there definitely is no such row. */
   async stateOf(key: string): Promise<OrganizationState | undefined> {
     try {
       return await this.states.read(key);
@@ -98,7 +109,7 @@ export class Organizations {
     }
   }
 
-  /** The enforcement flag. */
+  /** @internal The enforcement flag. */
   async isEnforced(key: string): Promise<boolean> {
     const { enforce = true, exempt = [] } = this.options;
     if ((this.exemptKeys ??= new Set(exempt.map((id) => this.source.keyOf(String(id))))).has(key)) return false;
@@ -107,6 +118,7 @@ export class Organizations {
     throw new PillionError(`organizations.enforce gave ${show(isOn)} for organization ${key}. Return true or false.`);
   }
 
+  /** @internal */
   async find(id: string): Promise<OrganizationRow | null> {
     const key = this.source.keyOf(id);
     return key === undefined ? null : this.source.find(key);

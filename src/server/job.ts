@@ -17,14 +17,15 @@ import type { Fate } from './fate';
 
 /** Where a job came from: on a server, a claim in Redis. */
 export interface JobSource {
+  /** @internal */
   readonly queue: string;
   /** The payload's bytes. */
   readonly entry: Buffer;
-  /** Whether the job is still surely this process's to run. */
+  /** @internal Whether the job is still surely this process's to run. */
   mayStart(): boolean;
-  /** Whether a job that can stop and continue later should do so now. */
+  /** @internal Whether a job that can stop and continue later should do so now. */
   shouldYield(): boolean;
-  /** Commits admission steps. `gone` means that the job is no longer claimed. */
+  /** @internal Commits admission steps. `gone` means that the job is no longer claimed. */
   admit(steps: readonly Step[], undo: readonly Step[]): Promise<Verdict | 'gone' | undefined>;
 }
 
@@ -33,20 +34,23 @@ const REFUSED_DELAY_SECONDS = 5;
 /** A job that is being run, as server middleware and handlers see it. */
 export class Job {
   readonly jid: string;
+  /** @internal */
   readonly scope: Scope = { job: this, context: undefined };
-  /** When it got its slot, by `performance.now()`. */
+  /** @internal When it got its slot, by `performance.now()`. */
   readonly startedAt = performance.now();
-  /** From then until its fate was decided. */
+  /** From when it got its slot until its fate was decided. Read it in `settled`. */
   durationMs = 0;
-  /** For how long it queued and was held before a limit released it, which set its `enqueued_at`. */
+  /** @internal For how long it queued and was held before a limit released it, which set its `enqueued_at`. */
   earlierWaitSeconds = 0;
-  /** Whether `perform` was called. */
+  /** @internal Whether `perform` was called. */
   performed = false;
-  /** Set by `skip`, `defer`, `hold` and `putBack`. */
+  /** @internal Set by `skip`, `defer`, `hold` and `putBack`. */
   chosenFate: Fate | undefined;
-  /** Why the runtime wants the job to stop. */
+  /** @internal Why the runtime wants the job to stop. */
   interruption: 'shutdown' | 'reclaimed' | undefined;
+  /** @internal */
   acknowledgementSteps: Step[] | undefined;
+  /** @internal */
   logFields: Record<string, unknown> | undefined;
   private admissionSteps: Step[] | undefined;
   private undoSteps: Step[] | undefined;
@@ -58,10 +62,12 @@ export class Job {
   private signalWasRead = false;
   private childLogger: Logger | undefined;
 
+  /** @internal */
   constructor(
     /** Changes to it reach later middleware and `perform`, and are not stored. To store one, use `keep`. */
     public payload: Payload,
     readonly worker: WorkerDefinition,
+    /** Its `entry` is the payload as Redis had it. */
     readonly source: JobSource,
     /** The instance that runs it. */
     readonly owner: Pillion,
@@ -91,7 +97,7 @@ export class Job {
     return (this.waited = Math.max(0, Math.round(epochMsAt(this.startedAt) - enqueuedAt)) / 1000);
   }
 
-  /** The same, with the time that it was held: what its urgency's target is about. */
+  /** `waitedSeconds` plus the time that a limit held it: what its urgency's target is about. */
   get latencySeconds(): number | undefined {
     const waited = this.waitedSeconds;
     return waited === undefined ? undefined : Math.round((waited + this.earlierWaitSeconds) * 1000) / 1000;
@@ -102,6 +108,7 @@ export class Job {
     return crashesOf(this.payload) > 0;
   }
 
+  /** A logger whose lines carry the job's class, jid, queue and context. */
   get logger(): Logger {
     const { payload, jid, queue, logFields } = this;
     return (this.childLogger ??= this.owner.logger.child({
@@ -116,21 +123,23 @@ export class Job {
     this.childLogger = undefined;
   }
 
+  /** The worker's `this.signal`. Once it is read, a job that returns after a shutdown's abort goes back to its queue. */
   get signal(): AbortSignal {
     this.signalWasRead = true;
     return (this.controller ??= new AbortController()).signal;
   }
 
-  /** Whether the handler could have seen an abort, and so may have returned with its work unfinished. */
+  /** @internal Whether the handler could have seen an abort, and so may have returned with its work unfinished. */
   get watchesSignal(): boolean {
     return this.signalWasRead;
   }
 
-  /** Unlike `signal.aborted`, this does not count as watching the signal. */
+  /** Unlike `signal.aborted`, this does not count as reading `signal`. */
   get isAborted(): boolean {
     return this.controller?.signal.aborted ?? false;
   }
 
+  /** Aborts `signal`. It is up to the handler to stop. */
   abort(reason: unknown): void {
     (this.controller ??= new AbortController()).abort(reason);
   }
@@ -163,16 +172,23 @@ export class Job {
     this.stored = this.fitted = undefined;
   }
 
+  /** @internal */
   get hasKeptChanges(): boolean {
     return this.changes !== undefined;
   }
 
-  /** The JSON to store: the original bytes, with the changes given to `keep`. Throws if Ruby could not parse it. */
+  /**
+   * The JSON to store: the original bytes, with the changes given to `keep`. Throws if Ruby could not parse it.
+   * @internal
+   */
   storedPayload(): string {
     return (this.stored ??= editPayload(this.source.entry.toString(), this.changes ?? {}));
   }
 
-  /** The same for `retry`, `schedule` and `dead`, where Sidekiq's pages and poller must be able to read it. */
+  /**
+   * The same for `retry`, `schedule` and `dead`, where Sidekiq's pages and poller must be able to read it.
+   * @internal
+   */
   payloadForSet(): string {
     return (this.fitted ??= fitForRuby(this.storedPayload()));
   }
@@ -186,6 +202,7 @@ export class Job {
     if (undo) (this.undoSteps ??= []).push(undo);
   }
 
+  /** @internal */
   get awaitsAdmission(): boolean {
     return this.admissionSteps !== undefined;
   }

@@ -32,18 +32,25 @@ const WIND_DOWN_MS = 1000;
 export class Server {
   /** The name under which Sidekiq's API knows this process. */
   readonly identity = `${hostname()}:${process.pid}:${randomHex(12)}`;
+  /** @internal */
   readonly isEmbedded: boolean;
-  /** Whether it opens `metricsPort`. In a cluster the supervisor does. */
+  /** @internal Whether it opens `metricsPort`. In a cluster the supervisor does. */
   readonly servesEndpoints: boolean;
+  /** @internal */
   readonly address: RedisAddress;
+  /** @internal */
   readonly workers: ReadonlyMap<string, WorkerDefinition>;
-  /** Where each of its workers goes. */
+  /** @internal Where each of its workers goes. */
   readonly routes: readonly Route[];
+  /** @internal */
   readonly capsules: readonly CapsulePlan[];
+  /** The queues that it serves, in all its capsules. */
   readonly queues: readonly string[];
+  /** How many jobs it can run at once, in all its capsules. */
   readonly concurrency: number;
   /** For background work. */
   readonly redis: Connection;
+  /** @internal */
   readonly heartbeat: Heartbeat;
   private readonly trouble: Trouble;
   private readonly wakeups: Wakeups;
@@ -53,7 +60,9 @@ export class Server {
   private quieting: Promise<void> | undefined;
   private stopping: Promise<void> | undefined;
 
+  /** @internal */
   constructor(
+    /** The instance whose jobs it runs. */
     readonly pillion: Pillion,
     { embedded, servesEndpoints = true }: { embedded: boolean; servesEndpoints?: boolean },
   ) {
@@ -79,10 +88,12 @@ export class Server {
     this.manager = new Manager(this, statistics, this.trouble);
   }
 
+  /** Whether `quiet` or `stop` has been called. */
   get isQuiet(): boolean {
     return this.quieting !== undefined;
   }
 
+  /** @internal */
   get runningJobs(): Job[] {
     return this.manager.processor.running.list().flatMap(({ job }) => job ?? []);
   }
@@ -97,11 +108,12 @@ export class Server {
     return this.manager.health.address?.port;
   }
 
+  /** @internal */
   get roundTripMs(): number {
     return this.manager.pulse.roundTripMs;
   }
 
-  /** Resolves when the startup hooks have run and fetching has begun. */
+  /** @internal Resolves when the startup hooks have run and fetching has begun. */
   start(): Promise<void> {
     return (this.starting ??= runOutsideScope(() => this.boot()).catch(async (error: unknown) => {
       await this.stopMiddleware();
@@ -129,6 +141,7 @@ export class Server {
     return (this.stopping ??= runOutsideScope(() => this.shutDown()));
   }
 
+  /** @internal */
   logRunningJobs(): void {
     const jobs = this.runningJobs;
     this.pillion.logger.warn({ busy: jobs.length }, `${jobs.length} of ${this.concurrency} slots are busy`);
@@ -138,7 +151,10 @@ export class Server {
     }
   }
 
-  /** Runs a task now and at intervals until the server stops. Its errors are reported, and it goes on. */
+  /**
+   * Runs a task now and at intervals until the server stops. Its errors are reported, and it goes on. `restMs` is the
+   * least pause between runs, however often the loop is woken.
+   */
   every(intervalMs: number, task: LoopTask, { restMs = 0 } = {}): Loop {
     const loop = new Loop(task, { intervalMs, restMs, onError: (error) => this.reportTrouble(error) });
     this.loops.push(loop);
@@ -150,21 +166,22 @@ export class Server {
     this.wakeups.watch(key, listener);
   }
 
+  /** @internal */
   onRecovery(listener: (recovered: Recovered) => void): void {
     this.manager.recoveryListeners.push(listener);
   }
 
-  /** Calls `listener` with each lease that the server opens, before a job is claimed under it. */
+  /** @internal Calls `listener` with each lease that the server opens, before a job is claimed under it. */
   onLease(listener: (lease: string) => void): void {
     this.manager.leaseListeners.push(listener);
   }
 
-  /** Does now what the next beat would. */
+  /** @internal Does now what the next beat would. */
   recoverDeadPeers(): void {
     this.manager.beatNow();
   }
 
-  /** Reports an error of background work, leaving out repeats. */
+  /** @internal Reports an error of background work, leaving out repeats. */
   reportTrouble(error: unknown): void {
     this.trouble.report(error);
   }

@@ -8,6 +8,7 @@ export type { RecordedJob, WorkerReference } from './recorded-job';
 export type { DrainOptions } from './simulation';
 export { testKit };
 
+// With the type named, the declarations point to the kit's doc comments. Inferred, it is copied without them.
 export const {
   assertEnqueued,
   assertIdempotent,
@@ -26,4 +27,4 @@ export const {
   publishedEvents,
   restore,
   setOrganizationState,
-} = testKit(defaultInstance());
+}: ReturnType<typeof testKit> = testKit(defaultInstance());

@@ -70,9 +70,11 @@ export function testKit(pillion: Pillion) {
     assertIdempotent: <W extends WorkerClass>(worker: W, check: IdempotencyCheck<ArgumentsFor<W>>): Promise<void> =>
       withSimulation(pillion, (current) => checkIdempotency(current, localDefinitionOf(worker), check)),
 
+    /** Fails unless a waiting job of this worker matches `expected`. */
     assertEnqueued: <W extends WorkerReference>(worker: W, expected?: ExpectedJob<ArgumentsFor<W>>): void =>
       assertFinding(find(worker, expected), true),
 
+    /** Fails if a waiting job of this worker matches `expected`. */
     assertNotEnqueued: <W extends WorkerReference>(worker: W, expected?: ExpectedJob<ArgumentsFor<W>>): void =>
       assertFinding(find(worker, expected), false),
 

@@ -23,7 +23,7 @@ export type WorkerClass<Instance extends Performer = Performer> = new (...depend
 /** All that is known of one job class, whether it runs here or elsewhere. */
 export interface WorkerDefinition {
   readonly name: string;
-  /** Its own queue. Routing rules may send it elsewhere: ask `pillion.router`. */
+  /** Its own queue. Routing rules may send it elsewhere: a job's `queue` tells. */
   readonly queue: string;
   readonly runtime: 'ruby' | 'pillion';
   readonly options: Readonly<Partial<WorkerOptions>>;

@@ -68,8 +68,10 @@ const SELECTION_RULES = { in: is.required(is.text), filter: is.anyObject };
 
 /** The jobs that wait in queues, in the three sets and in holds. */
 export class Jobs {
+  /** @internal */
   constructor(private readonly pillion: Pillion) {}
 
+  /** How many jobs are there. */
   async size(scope: Scope): Promise<number> {
     return (await survey(this.pillion, scope)).size;
   }

@@ -7,6 +7,7 @@ import type { Transition } from './transitions';
 
 /** What an operator does. Each part is loaded on first use, so that a process which only enqueues does not pay for it. */
 export class Maintenance {
+  /** @internal */
   constructor(private readonly pillion: Pillion) {}
 
   /** From active to `maintenance_initialization`, in which jobs still run. */
@@ -50,6 +51,7 @@ export class Maintenance {
     return new QueueManager(this.pillion).restore(this.keyOf(id));
   }
 
+  /** An organization's state, and what waits in its buffer. */
   async status(id: OrganizationId): Promise<OrganizationStatus> {
     const { readStatuses } = require('./status') as typeof import('./status');
     return (await readStatuses(this.pillion, [this.keyOf(id)]))[0]!;

@@ -20,7 +20,9 @@ export interface Snapshot {
 }
 
 export interface Metric {
+  /** @internal */
   snapshot(): Snapshot | Promise<Snapshot>;
+  /** @internal */
   reset?(): void;
 }
 
@@ -28,6 +30,7 @@ export interface Metric {
 export class Family<Label extends string, S extends Series> implements Metric {
   private readonly members = new Map<string, { labels: Labels; series: S }>();
 
+  /** @internal */
   constructor(
     private readonly declaration: Declaration<Label>,
     private readonly type: Snapshot['type'],
@@ -47,6 +50,7 @@ export class Family<Label extends string, S extends Series> implements Metric {
     return member.series;
   }
 
+  /** @internal */
   snapshot(): Snapshot {
     const { name, help } = this.declaration;
     // Copied, because a registry writes its default labels into what it is given.
@@ -54,6 +58,7 @@ export class Family<Label extends string, S extends Series> implements Metric {
     return { name, help, type: this.type, aggregator: 'sum', values };
   }
 
+  /** @internal */
   reset(): void {
     for (const { series } of this.members.values()) series.reset();
   }

@@ -21,7 +21,7 @@ export class Metrics {
   private readonly labeller = new JobLabeller();
   private prometheus: Registry | undefined;
 
-  /** `loadFeatures` makes the features that have not been needed yet declare their metrics. */
+  /** @internal `loadFeatures` makes the features that have not been needed yet declare their metrics. */
   constructor(
     private readonly onError: (error: unknown) => void,
     private readonly loadFeatures: () => unknown,

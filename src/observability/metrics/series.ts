@@ -9,7 +9,9 @@ export interface Sample {
 
 /** The numbers for one combination of labels. */
 export interface Series {
+  /** @internal */
   samples(name: string, labels: Labels): Sample[];
+  /** @internal */
   reset(): void;
 }
 
@@ -20,10 +22,12 @@ export class CounterSeries implements Series {
     this.value += amount;
   }
 
+  /** @internal */
   samples(_name: string, labels: Labels): Sample[] {
     return [{ labels, value: this.value }];
   }
 
+  /** @internal */
   reset(): void {
     this.value = 0;
   }
@@ -34,6 +38,7 @@ export class HistogramSeries implements Series {
   private readonly counts: Float64Array;
   private sum = 0;
 
+  /** @internal */
   constructor(private readonly bounds: readonly number[]) {
     this.counts = new Float64Array(bounds.length + 1);
   }
@@ -45,6 +50,7 @@ export class HistogramSeries implements Series {
     this.sum += value;
   }
 
+  /** @internal */
   samples(name: string, labels: Labels): Sample[] {
     let count = 0;
     const buckets = [...this.bounds, '+Inf'].map((le, bucket) => ({
@@ -59,6 +65,7 @@ export class HistogramSeries implements Series {
     ];
   }
 
+  /** @internal */
   reset(): void {
     this.counts.fill(0);
     this.sum = 0;
