@@ -1,4 +1,7 @@
-import { setInterval, clearInterval } from 'node:timers';
+import timers from 'node:timers';
+
+// Taken now: a timer that a test had faked would stay in `ticker`, and never tick again.
+const { setInterval, clearInterval } = timers;
 
 const TICK_MS = 250;
 
