@@ -3,7 +3,8 @@ import { Step } from '../../src';
 import { Script } from '../../src/redis/script';
 import claimsLua from '../../src/server/fetching/claims.lua';
 import { toRuns } from '../../src/server/fetching/runs';
-import { createInstance, defineWorker, eventually, fuzzed, startProxy, useRedis } from '../support';
+import { nextTurn } from '../../src/support/promises';
+import { createGate, createInstance, defineWorker, eventually, fuzzed, startProxy, useRedis } from '../support';
 
 const redis = useRedis();
 const range = (length) => Array.from({ length }, (_, n) => n);
@@ -78,6 +79,33 @@ describe.each([
     expectEachJobOnce((proxy) => proxy.swallowReply((request) => request.includes('"follows"'))));
 
   it('runs each job once if Redis forgets its scripts', () => expectEachJobOnce(() => redis.client.script('FLUSH')));
+});
+
+it('lets no job pass one whose refusal is still on its way back', async () => {
+  const proxy = await startProxy(redis.port);
+  const [firstEnds, secondAsks, thirdAsks] = range(3).map(createGate);
+  const ran = [];
+  const Worker = defineWorker((n) => (ran.push(n), n === 0 && firstEnds.opened), { concurrencyLimit: 1 });
+  const pillion = createInstance({ redis: proxy.url, workers: [Worker] });
+  pillion.serverMiddleware.prepend(async (job, next) => {
+    await [undefined, secondAsks, thirdAsks][job.payload.args[0]]?.opened;
+    await next();
+  });
+  await Worker.via(pillion).performBulk([[0], [1], [2]]);
+  await pillion.start();
+  await eventually(() => ran.length === 1);
+
+  proxy.delay(50);
+  secondAsks.open();
+  await nextTurn();
+  await nextTurn();
+  firstEnds.open();
+  await nextTurn();
+  thirdAsks.open();
+  await eventually(() => ran.length === 3);
+  expect(ran).toEqual([0, 1, 2]);
+  await pillion.close();
+  expect(await leftovers()).toEqual([]);
 });
 
 describe('a Lua module with a syntax error', () => {

@@ -81,22 +81,23 @@ function claims.acknowledge(lease, runs)
 end
 
 -- Runs admission steps. `undo_at(position)` gives the undo steps as JSON, or '' if there are none.
--- Returns verdicts by position, where "gone" stands for a claim that has ended.
+-- Returns verdicts by position, where "gone" stands for a claim that has ended, and true if any job was refused.
 function claims.admit(lease, runs, undo_at)
   if #runs == 0 then return {} end
-  local verdicts, undos, count = {}, {}, 0
+  local verdicts, undos, count, refused = {}, {}, 0, nil
   each_claim(lease, runs, function(job, run, position)
     local verdict, undo = 'gone', undo_at(position)
     if redis.call('HEXISTS', job.claimed_in, job.claim) == 1 then
       if undo ~= '' then undos[count + 1], undos[count + 2], count = '+' .. job.claim, undo, count + 2 end
       verdict = steps.decide(job, run.steps)
+      if verdict and verdict.stop then refused = true end
     end
     if verdict then verdicts[tostring(position)] = verdict end
   end)
   -- Safe to leave until now: no step's failure ends the script, and the key is there.
   if count > 0 then redis.call('HSET', claims.key(lease), unpack(undos)) end
   steps.end_batch()
-  return verdicts
+  return verdicts, refused
 end
 
 return claims

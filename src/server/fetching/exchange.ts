@@ -43,7 +43,8 @@ export class Exchange {
   private readonly convoy: number;
   private sequence = 0;
   private confirmed = 0;
-  private state: 'open' | 'pausing' | 'ended' = 'open';
+  /** It is `settling` from a refusal until the refused jobs have said where they go, so that no later job passes them. */
+  private state: 'open' | 'settling' | 'pausing' | 'ended' = 'open';
   private isDue = false;
   private lastOneFailed = false;
   private lastFetchFailed = false;
@@ -160,7 +161,7 @@ export class Exchange {
     const trip = new Trip(++this.sequence, commits, wants);
     this.underWay.push(trip);
     trip
-      .make(this.owner.connection, this.script, this.lease, follows)
+      .make(this.owner.connection, this.script, this.lease, follows, this.underWay.length > 1)
       .then(
         () => this.receiveInOrder(),
         (error: unknown) => (this.underWay.includes(trip) ? this.tryAgain(error) : undefined),
@@ -187,7 +188,11 @@ export class Exchange {
     this.lastOneFailed = true;
     this.owner.onError(error);
     await pause(RETRY_PAUSE_MS, undefined, { ref: false });
-    if (this.state !== 'pausing') return;
+    this.reopenFrom('pausing');
+  }
+
+  private reopenFrom(state: 'settling' | 'pausing'): void {
+    if (this.state !== state) return;
     this.state = 'open';
     this.send();
   }
@@ -200,9 +205,11 @@ export class Exchange {
   }
 
   private receive({ sequence, commits, wants, report, fetched }: Trip): void {
-    const { errors, problems = [], claimed, verdicts } = report!;
+    const { errors, problems = [], claimed, verdicts, refused, postponed } = report!;
     this.confirmed = sequence;
     this.lastOneFailed = false;
+    if (refused) this.state = 'settling';
+    if (postponed) this.pending.admissions.unshift(...commits.admissions.splice(0));
     if (wants.length > 0) this.lastFetchFailed = errors !== undefined;
 
     for (const error of errors ?? []) this.owner.onError(new PillionError(error));
@@ -217,8 +224,9 @@ export class Exchange {
     for (const each of commits.acknowledgements) if (!kept.includes(each)) each.onCommitted?.();
     commits.admissions.forEach(({ resolve }, index) => resolve(verdicts?.[index + 1]));
 
+    if (this.state === 'settling' && this.underWay.length === 0) setImmediate(() => this.reopenFrom('settling'));
     // Jobs that waited for this reply will have more to commit in a moment. Otherwise Redis can work while they run.
-    if (commits.heldUpSlots > 0) this.request();
+    else if (commits.heldUpSlots > 0) this.request();
     else this.send();
   }
 

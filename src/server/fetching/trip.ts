@@ -10,6 +10,8 @@ interface Report {
   lapsed?: true;
   problems?: AcknowledgementProblem[];
   verdicts?: Record<number, Verdict | 'gone'>;
+  refused?: true;
+  postponed?: true;
   claimed?: string[];
   errors?: string[];
 }
@@ -25,12 +27,13 @@ export class Trip {
     readonly wants: Want[],
   ) {}
 
-  async make(connection: Connection, script: Script, lease: string, follows: number): Promise<void> {
+  async make(connection: Connection, script: Script, lease: string, follows: number, overlaps: boolean): Promise<void> {
     const { done, acknowledgements, admissions } = this.commits;
     const request = JSON.stringify({
       lease,
       sequence: this.sequence,
       follows,
+      overlaps,
       done,
       acknowledgements: toRuns(acknowledgements.map(({ acknowledgement }) => acknowledgement)),
       admissions: toRuns(admissions),

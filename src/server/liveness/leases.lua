@@ -3,6 +3,7 @@
 --   doubted    it has missed its beats, and its grace is running
 --   reclaimed  it is presumed dead, and can never be renewed
 --   stopping   it was told to stop, so its death counts against no job
+--   refused    the last exchange in which an admission was refused
 --   alone      the claim that it ran with no other beside it
 local leases = { ALL = 'pillion:leases' }
 
