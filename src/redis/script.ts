@@ -33,6 +33,8 @@ export class Script {
   /** Makes a module available that the script names only at run time. */
   include(module: LuaModule): void {
     if (this.modules.has(module)) return;
+    // A middleware may describe its module anew for each job, and Redis keeps every version of a script.
+    for (const { name, source } of this.modules.keys()) if (name === module.name && source === module.source) return;
     this.modules.set(module, module.source);
     this.linked = undefined;
     for (const required of module.requires ?? []) this.include(required);
