@@ -108,6 +108,42 @@ it('lets no job pass one whose refusal is still on its way back', async () => {
   expect(await leftovers()).toEqual([]);
 });
 
+it('hands back what a last fetch brings before it reports a stop', async () => {
+  const proxy = await startProxy(redis.port);
+  const gate = createGate();
+  const ran = [];
+  const Worker = defineWorker((n) => (ran.push(n), gate.opened));
+  const pillion = createInstance({ redis: proxy.url, workers: [Worker], concurrency: 300 });
+  await Worker.via(pillion).performBulk(range(1000).map((n) => [n]));
+  const server = await pillion.start();
+  await eventually(() => ran.length === 300);
+
+  // Only the request for more jobs is slow, so the stop gets as far as waiting for it.
+  const fetchIsOnItsWay = createGate();
+  void proxy.swallowReply((request) => {
+    if (!request.includes('"first":300')) return false;
+    proxy.delay(300);
+    queueMicrotask(() => (proxy.delay(0), fetchIsOnItsWay.open()));
+    return false;
+  });
+  gate.open();
+  await fetchIsOnItsWay.opened;
+  await server.stop();
+  expect(pillion.logs.filter(({ message }) => message.includes('unfinished'))).toEqual([]);
+  expect(await redis.client.llen('queue:pillion')).toBe(1000 - ran.length);
+});
+
+it('links a module once, however many objects describe it', async () => {
+  const pillion = createInstance({ redis: redis.url });
+  pillion.clientMiddleware.add((job, next) => {
+    job.atPush(new Step({ name: 'inline', source: 'return { agree = function() end }' }, 'agree'));
+    return next();
+  });
+  await redis.client.script('FLUSH');
+  for (const n of range(5)) await pillion.push({ class: 'HardJob', args: [n] });
+  expect(await redis.client.info('memory')).toMatch(/number_of_cached_scripts:1\r/);
+});
+
 describe('a Lua module with a syntax error', () => {
   const broken = new Step({ name: 'quota', source: 'return {\n  spend = function(\n}' }, 'spend');
   const problem = 'The Lua module quota has a syntax error in line 3';

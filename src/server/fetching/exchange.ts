@@ -216,8 +216,10 @@ export class Exchange {
     const kept = problems.map((problem) => this.handleProblem(commits, problem));
     if (claimed) this.handBackStrays(claimed);
     wants.forEach((want, index) => this.owner.capsules[want.capsule]!.receive(want, fetched[index]!, this));
-    // Redis can fetch more while these jobs start, unless they must first give up their slots.
-    if (commits.heldUpSlots === 0 && fetched.some(([ranDry]) => !ranDry)) this.send();
+    // Redis can fetch more while these jobs start, unless they must first give up their slots. Not during a stop, which
+    // would take it for idle before these jobs were handed back.
+    const mayFetchMore = commits.heldUpSlots === 0 && this.onIdle.length === 0;
+    if (mayFetchMore && fetched.some(([ranDry]) => !ranDry)) this.send();
     // In turns, or one capsule whose jobs block the event loop would have all that the others claim handed back.
     for (const capsule of this.owner.capsules.toSorted((a, b) => a.lastStartAt - b.lastStartAt)) capsule.fill();
     for (const onDone of commits.onDone) onDone();
