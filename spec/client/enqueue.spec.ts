@@ -81,6 +81,15 @@ describe('with Redis up', () => {
     expect((await queued()).map(({ args }) => args)).toEqual([[[1]], [[1]], [[1]]]);
   });
 
+  it("enqueues under Jest's fake timers", async () => {
+    await Local.via(pillion).performAsync(1);
+    jest.useFakeTimers();
+    await Local.via(pillion)
+      .performAsync(2)
+      .finally(() => jest.useRealTimers());
+    expect(await queued()).toHaveLength(2);
+  });
+
   it('sends the enqueues of one tick in one call', async () => {
     await Local.via(pillion).performAsync();
     await redis.client.config('RESETSTAT');

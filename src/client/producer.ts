@@ -12,6 +12,8 @@ import pushLua from './push.lua';
 
 const LANES = 16;
 const NOW = Promise.resolve();
+// Taken now: a tick that a test's fake timers had swallowed would stop all later enqueues.
+const nextTick = process.nextTick.bind(process);
 
 /** Carries one numbered batch at a time, so that Redis can tell a batch that is sent again from a new one. */
 interface Lane {
@@ -58,7 +60,7 @@ export class Producer implements Outbox {
     this.isDispatchDue = true;
     // A tick that is queued from a promise job runs after all the others, whose enqueues so join this batch.
     void NOW.then(() =>
-      process.nextTick(() => {
+      nextTick(() => {
         this.isDispatchDue = false;
         this.dispatch();
       }),

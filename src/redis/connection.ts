@@ -29,15 +29,18 @@ export class Connection {
   private readonly waiting = [] as Patience[];
   private idleTimer: NodeJS.Timeout | undefined;
 
+  /** @internal */
   constructor(
     private readonly address: () => RedisAddress,
     private readonly options: ConnectionOptions = {},
   ) {}
 
+  /** @internal */
   get isOpen(): boolean {
     return this.redis?.status === 'ready';
   }
 
+  /** @internal */
   async open(): Promise<Redis> {
     if (this.redis?.status === 'ready') return this.redis;
     return (this.connecting ??= this.openAnew().finally(() => (this.connecting = undefined)));
@@ -59,6 +62,7 @@ export class Connection {
     }
   }
 
+  /** @internal */
   script<Reply>(script: Script, ...args: ScriptArgument[]): Promise<Reply> {
     return this.run((redis) => script.run<Reply>(redis, args));
   }

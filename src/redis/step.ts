@@ -16,6 +16,7 @@ export class Step {
     readonly onResult?: (result: StepArgument) => void,
   ) {}
 
+  /** @internal */
   toJSON(): StepArgument[] {
     return [this.module.name, this.functionName, ...this.args.map(toLuaValue)];
   }

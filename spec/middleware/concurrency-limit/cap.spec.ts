@@ -33,6 +33,21 @@ describe('a fixed cap', () => {
     ]);
   });
 
+  it('lets no job pass one that was held without asking, however long that took', async () => {
+    const probe = createProbe({ concurrencyLimit: 1 });
+    const pillion = await serve([probe.Worker]);
+    pillion.serverMiddleware.prepend((job, next) => {
+      const until = performance.now() + (job.payload.args[0] === 2 && !job.payload.pillion_limit ? 60 : 0);
+      while (performance.now() < until);
+      return next();
+    });
+    probe.open();
+    await push([0, 1]);
+    await probe.expectStarted([0, 1]);
+    await push([2, 3]);
+    await probe.expectStarted([0, 1, 2, 3]);
+  });
+
   it('counts the wait before a hold against the urgency target', async () => {
     const probe = createProbe({ concurrencyLimit: 1, urgency: 'high' });
     const pillion = await serve([probe.Worker]);

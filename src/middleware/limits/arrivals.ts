@@ -3,8 +3,8 @@ import type { Job } from '../../server/job';
 interface Follower {
   job: Job;
   line: string;
-  after: Job;
-  proceed: () => void;
+  after?: Job;
+  proceed?: () => void;
 }
 
 /** Keeps the jobs that are held without asking in order, behind those that asked before them and may yet be refused. */
@@ -30,15 +30,17 @@ export class Arrivals {
 
   /** Calls `hold` once the job before this one is out of the way. */
   follow(job: Job, line: string, hold: () => void): Promise<void> | void {
+    if (hasItsFate(job)) return hold();
     const after = this.followers.findLast((follower) => follower.line === line)?.job ?? this.lastToAsk;
-    if (!after || hasItsFate(job)) return hold();
-    return new Promise<void>((proceed) => this.followers.push({ job, line, after, proceed })).then(hold);
+    if (after) return new Promise<void>((proceed) => this.followers.push({ job, line, after, proceed })).then(hold);
+    this.followers.push({ job, line });
+    return hold();
   }
 
   remove(job: Job): void {
     if (this.lastToAsk === job) this.lastToAsk = undefined;
     if (this.followers.length === 0) return;
-    for (const { after, proceed } of this.followers) if (after === job) proceed();
+    for (const { after, proceed } of this.followers) if (after === job) proceed!();
     this.followers = this.followers.filter((follower) => follower.job !== job);
   }
 }
