@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { parse } from 'lossless-json';
+import { Fields } from '../../src/client/fields';
 import { fieldJson } from '../../src/protocol/edit-payload';
 import { fitForRuby, unfitFields } from '../../src/protocol/fit-for-ruby';
 import { parseJson } from '../../src/protocol/json';
@@ -31,6 +32,16 @@ it('reads any bytes as a job, or wraps them so that they can be had back', () =>
     if (unlessInvalid(() => decodePayload(entry))) return;
     const [text, encoding] = decodePayload(wrapInvalidEntry(entry, 'q', new InvalidPayloadError('no'))).args;
     expect(Buffer.from(text, encoding).equals(entry)).toBe(true);
+  });
+  fc.assert(property, fuzzed(1, 2000));
+});
+
+it('writes added fields as JSON.stringify does', () => {
+  const text = fc.string({ unit: fc.constantFrom('a', '_', '7', '"', '\\', '\n', 'é'), maxLength: 3 });
+  const added = fc.dictionary(text, fc.oneof(text, fc.constant(1)), { maxKeys: 2 });
+  const property = fc.property(added, (fields) => {
+    const { opening } = new Fields({ class: 'Worker' }).with(fields);
+    expect(JSON.parse(`${opening}}`)).toEqual({ class: 'Worker', ...fields });
   });
   fc.assert(property, fuzzed(1, 2000));
 });

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from '../protocol/json';
+import { isPlainObject, type Json, type JsonObject } from '../protocol/json';
 import { encodeStrictly } from '../protocol/strict-json';
 
 /** Payload fields that never change, so that the jobs which share them also share the work of encoding them. */
@@ -59,8 +59,20 @@ export class Fields {
   }
 
   private encode(): string {
-    const json = encodeStrictly(this.own, this.get('class') as string, 'payload', 1);
-    if (!this.base) return json.slice(0, -1);
-    return json === '{}' ? this.base.opening : `${this.base.opening},${json.slice(1, -1)}`;
+    const members =
+      encodeIfOneWord(this.own) ?? encodeStrictly(this.own, this.get('class') as string, 'payload', 1).slice(1, -1);
+    if (!this.base) return `{${members}`;
+    return members === '' ? this.base.opening : `${this.base.opening},${members}`;
   }
+}
+
+const WORD = /^\w+$/;
+
+/** Most jobs have one field of their own, their correlation id, and the general encoder is slow to start. */
+function encodeIfOneWord(fields: Readonly<JsonObject>): string | undefined {
+  const names = Object.keys(fields);
+  if (names.length !== 1 || !isPlainObject(fields)) return undefined;
+  const name = names[0]!;
+  const value = fields[name];
+  return typeof value === 'string' && WORD.test(name) && WORD.test(value) ? `"${name}":"${value}"` : undefined;
 }
