@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import { Redis, type RedisOptions } from 'ioredis';
 import { PillionError } from '../errors';
 import { Patience } from '../support/patience';
-import { deferred } from '../support/promises';
+import { deferred, ignore } from '../support/promises';
 import { describeAddress, type RedisAddress } from './address';
 import { isPassingRefusal, isReplyError, RedisUnavailableError } from './errors';
 
@@ -28,9 +28,17 @@ export async function connect(address: RedisAddress): Promise<Redis> {
   // ioredis only emits a failed SELECT, and would go on in database 0.
   const failure = deferred<never>();
   redis.on('error', failure.reject);
+  let unansweredSentinels = 0;
+  redis.on('sentinelError', () => unansweredSentinels++);
+  const open = async () => {
+    await redis.connect();
+    await checkServer(redis, address);
+    const sentinels = address.sentinels?.slice(unansweredSentinels);
+    if (sentinels) await confirmMaster(redis, { ...address, sentinels });
+  };
   const patience = new Patience(CONNECT_TIMEOUT_MS, () => failure.reject(new Error('the connection timed out')));
   try {
-    await Promise.race([failure.promise, redis.connect().then(() => checkServer(redis, address))]);
+    await Promise.race([failure.promise, open()]);
     return redis;
   } catch (error) {
     redis.disconnect();
@@ -69,6 +77,22 @@ async function checkServer(redis: Redis, address: RedisAddress): Promise<void> {
     throw new PillionError(`${place} is a Sentinel. Write its URL as redis+sentinel://host:port/master-name.`);
   }
   if (field('role') !== 'master') throw new Error('it is a replica');
+}
+
+/**
+ * Asks Sentinel again, now that its announcements are heard. If its first answer was overtaken by a failover, this is
+ * the old master, which takes writes after a restart until it is demoted, and then discards them.
+ */
+async function confirmMaster({ stream }: Redis, address: RedisAddress): Promise<void> {
+  const named = new Redis({ ...clientOptions(address), failoverDetector: false, updateSentinels: false });
+  named.on('error', ignore);
+  try {
+    await named.connect();
+    const isSame = named.stream.remoteAddress === stream.remoteAddress && named.stream.remotePort === stream.remotePort;
+    if (!isSame) throw new Error('Sentinel has just named another master');
+  } finally {
+    named.disconnect();
+  }
 }
 
 function explain(error: NodeJS.ErrnoException, address: RedisAddress): PillionError {

@@ -27,6 +27,7 @@ export class Connection {
   private redis: Redis | undefined;
   private connecting: Promise<Redis> | undefined;
   private readonly waiting = [] as Patience[];
+  private readonly dropped = new WeakSet<Redis>();
   private idleTimer: NodeJS.Timeout | undefined;
 
   /** @internal */
@@ -89,7 +90,9 @@ export class Connection {
   }
 
   private drop(redis: Redis): void {
-    if (redis.status !== 'end') redis.disconnect();
+    // Every command in flight comes here, and each `disconnect` adds a listener to the socket.
+    if (redis.status !== 'end' && !this.dropped.has(redis)) redis.disconnect();
+    this.dropped.add(redis);
     redis.stream.destroy();
     if (this.redis !== redis) return;
     this.redis = undefined;
