@@ -6,10 +6,12 @@ local clock = require('redis/clock')
 local SINCE, WORKERS = 'pillion:maintenance:since', 'pillion:maintenance:unattributed'
 local TTL_SECONDS = 24 * 60 * 60
 local news = cjson.decode(ARGV[1])
+-- Redis would print the number again for each command.
+local now = string.format('%d', clock.ms)
 
-for _, id in ipairs(news.listed) do redis.call('HSETNX', SINCE, id, clock.ms) end
+for _, id in ipairs(news.listed) do redis.call('HSETNX', SINCE, id, now) end
 for _, id in ipairs(news.unlisted) do redis.call('HDEL', SINCE, id) end
-for _, worker in ipairs(news.workers) do redis.call('ZADD', WORKERS, clock.ms, worker) end
+for _, worker in ipairs(news.workers) do redis.call('ZADD', WORKERS, now, worker) end
 if redis.call('EXPIRE', SINCE, TTL_SECONDS) == 1 then
   redis.call('EXPIRE', WORKERS, TTL_SECONDS)
 else

@@ -114,8 +114,7 @@ export class Liveness {
     // Node reads this in each thread, and the thread must trust the certificate that the main thread does.
     const env = { NODE_TLS_REJECT_UNAUTHORIZED: process.env.NODE_TLS_REJECT_UNAUTHORIZED ?? '1' };
     // No loaders or instrumentation of the application's: they would only slow the thread's start.
-    const options = { workerData, transferList, execArgv: [], env, resourceLimits: { maxYoungGenerationSizeMb: 3 } };
-    this.thread = new Worker(join(__dirname, 'beat-thread.js'), options)
+    this.thread = new Worker(join(__dirname, 'beat-thread.js'), { workerData, transferList, execArgv: [], env })
       .on('message', (message: BeatMessage) => this.handle(message))
       .on('error', (error) => this.owner.onError(error))
       .on('exit', () => setTimeout(() => this.spawn(), RETRY_PAUSE_MS).unref());
