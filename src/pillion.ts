@@ -63,7 +63,10 @@ export class Pillion {
   readonly longJobs = new LongJobs(this.redis);
   /** @internal What the enqueue methods call. */
   readonly client: Client;
-  private readonly producerConnection = new Connection(() => this.redisAddress, { silenceMs: ENQUEUE_SILENCE_MS });
+  private readonly producerConnection = new Connection(() => this.redisAddress, {
+    silenceMs: ENQUEUE_SILENCE_MS,
+    spins: true,
+  });
   private readonly producer = new Producer(this.producerConnection);
   private readonly logging: Logging;
   private readonly servers = new Set<Server>();

@@ -4,8 +4,9 @@ import { deliverResults, type Step, type Verdict } from '../redis/step';
 import { deferred } from '../support/promises';
 import type { OutgoingJob } from './outgoing-job';
 
-// In plain jobs. The first is small, so that Redis stores one batch of a bulk while the next is being encoded.
-const READY_WEIGHT = 64;
+// In plain jobs.
+const FIRST_READY_WEIGHT = 8;
+const MAX_READY_WEIGHT = 128;
 const MAX_WEIGHT = 250;
 // A job's steps take Redis far longer than storing it does.
 const WEIGHT_WITH_STEPS = 3;
@@ -31,9 +32,12 @@ export class Batch {
   private weight = 0;
   private characters = 0;
 
-  /** Whether it is worth sending without waiting for more. */
-  get isReady(): boolean {
-    return this.weight >= READY_WEIGHT || this.isFull;
+  /**
+   * Whether it is worth sending without waiting for more. The first is small, so that Redis stores one batch while the
+   * next is being encoded. Each that is under way doubles that, because every send has a fixed cost.
+   */
+  isReady(underWay: number): boolean {
+    return this.weight >= Math.min(FIRST_READY_WEIGHT << underWay, MAX_READY_WEIGHT) || this.isFull;
   }
 
   get isFull(): boolean {

@@ -5,6 +5,7 @@ import { encodeStrictly } from '../protocol/strict-json';
 export class Fields {
   /** Kept apart, because every job asks for it several times. */
   readonly queue: string;
+  private members: string | undefined;
   private encoded: string | undefined;
   private lastExtension: { extra: JsonObject; result: Fields } | undefined;
   private lastCompletion: { defaults: JsonObject; result: Fields } | undefined;
@@ -26,9 +27,10 @@ export class Fields {
     return value === undefined ? this.base?.get(name) : value;
   }
 
-  /** The JSON object without its closing brace. */
+  /** A payload up to the value of `args`. */
   get opening(): string {
-    return (this.encoded ??= this.encode());
+    // Joined, which gives one flat string, where a template gives a tree that each payload would have to walk.
+    return (this.encoded ??= ['{', this.encodeMembers(), '"args":'].join(''));
   }
 
   /** `extra` must not be changed afterwards. Passing the same object again costs nothing. */
@@ -58,11 +60,12 @@ export class Fields {
     return false;
   }
 
-  private encode(): string {
-    const members =
+  /** Each with a comma after it. */
+  private encodeMembers(): string {
+    if (this.members !== undefined) return this.members;
+    const own =
       encodeIfOneWord(this.own) ?? encodeStrictly(this.own, this.get('class') as string, 'payload', 1).slice(1, -1);
-    if (!this.base) return `{${members}`;
-    return members === '' ? this.base.opening : `${this.base.opening},${members}`;
+    return (this.members = [this.base?.encodeMembers(), own, own && ','].join(''));
   }
 }
 

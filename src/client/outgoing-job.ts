@@ -109,11 +109,9 @@ export class OutgoingJob {
 
   /** @internal */
   encode(): string {
-    const now = currentTimestamp();
     this.applyPayload();
-    const createdAt = this.createdAt === undefined ? now : writeTimestamp(this.createdAt);
-    const enqueuedAt = this.at === undefined ? `,"enqueued_at":${now}` : '';
-    return `${this.fields.opening},"args":${this.encodeArgs()},"jid":"${this.ownJid}","created_at":${createdAt}${enqueuedAt}}`;
+    const times = encodeTimes(this.createdAt, this.at === undefined);
+    return `${this.fields.opening}${this.encodeArgs()},"jid":"${this.ownJid}${times}`;
   }
 
   /** Checks and takes over what was done to the payload. */
@@ -142,10 +140,16 @@ export class OutgoingJob {
 }
 
 // Printing a float costs more than all the rest of a payload, and many jobs are made in one millisecond.
-let printed = { ms: 0, timestamp: '' };
+let printed = { now: 0, createdAt: 0, isEnqueued: false, text: '' };
 
-function currentTimestamp(): string {
-  const ms = Date.now();
-  if (printed.ms !== ms) printed = { ms, timestamp: String(writeTimestamp(ms)) };
-  return printed.timestamp;
+/** The end of a payload, from the quote that closes its jid. */
+function encodeTimes(givenCreatedAt: number | undefined, isEnqueued: boolean): string {
+  const now = Date.now();
+  const createdAt = givenCreatedAt ?? now;
+  if (printed.now !== now || printed.createdAt !== createdAt || printed.isEnqueued !== isEnqueued) {
+    const enqueuedAt = isEnqueued ? [',"enqueued_at":', writeTimestamp(now)] : [];
+    const text = ['","created_at":', writeTimestamp(createdAt), ...enqueuedAt, '}'].join('');
+    printed = { now, createdAt, isEnqueued, text };
+  }
+  return printed.text;
 }

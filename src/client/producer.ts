@@ -42,7 +42,7 @@ export class Producer implements Outbox {
     let batch = this.waiting.at(-1);
     if (!batch || batch.isFull) this.waiting.push((batch = new Batch()));
     const settled = batch.add(job, payload);
-    if (batch.isReady && this.freeLanes.length > 0) this.dispatch();
+    if (this.freeLanes.length > 0 && batch.isReady(LANES - this.freeLanes.length)) this.dispatch();
     else if (!this.isDispatchDue) this.dispatchAfterTick();
     return settled;
   }

@@ -1,6 +1,7 @@
 import { PillionError, show } from '../errors';
 import type { WorkerDefinition } from '../worker/definition';
 import type { Middleware, Next } from './middleware';
+import { Passage, type Resume } from './passage';
 
 /** A named function will do for a middleware that only wraps. */
 export type MiddlewareFunction<J> = ((job: J, next: Next) => unknown) &
@@ -17,8 +18,6 @@ interface Plan<M> {
   finishers: M[];
   observers: M[];
 }
-
-const DONE = Promise.resolve();
 
 /** An ordered list of middleware, outermost first. Adding one whose name is taken replaces the earlier one. */
 export class Chain<
@@ -37,8 +36,7 @@ export class Chain<
   constructor(
     /** Gives the first entries. It is called when the chain is first used. */
     private readonly defaults: () => readonly M[],
-    /** Goes on with a job whose `next` is called later, and so maybe from another job's async context. */
-    private readonly resume: (job: J, rest: Next) => Promise<void> = (_job, rest) => rest(),
+    private readonly resume: Resume<J> = (_job, rest) => rest(),
   ) {}
 
   /** @internal */
@@ -98,26 +96,11 @@ export class Chain<
    * @internal
    */
   run(job: J, last: Next): Promise<void> {
-    let wrappers: M[];
-    let reached = -1;
-    let hasReturned = false;
-    const proceed = (index: number) => (hasReturned ? this.resume(job, () => enter(index)) : enter(index));
-    const enter = (index: number): Promise<void> => {
-      try {
-        wrappers ??= this.planFor(job.worker).wrappers;
-        if (index <= reached)
-          throw new PillionError(`The middleware ${wrappers[index - 1]?.name} called next() twice.`);
-        reached = index;
-        const middleware = wrappers[index];
-        const result = middleware ? middleware.call!(job, () => proceed(index + 1)) : last();
-        return result === undefined ? DONE : Promise.resolve(result as Promise<void>);
-      } catch (error) {
-        return Promise.reject(error as Error);
-      }
-    };
-    const result = enter(0);
-    hasReturned = true;
-    return result;
+    try {
+      return new Passage(job, this.planFor(job.worker).wrappers, last, this.resume).begin();
+    } catch (error) {
+      return Promise.reject(error as Error);
+    }
   }
 
   /** @internal */

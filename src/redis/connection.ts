@@ -6,12 +6,15 @@ import { describeAddress, type RedisAddress } from './address';
 import { connect } from './connect';
 import { isPassingRefusal, isReplyError, LostReplyError, RedisUnavailableError } from './errors';
 import type { Script, ScriptArgument } from './script';
+import { Spinner } from './spinner';
 
 export interface ConnectionOptions {
   /** How long Redis may stay silent about a command before the connection counts as broken. */
   silenceMs?: number;
   /** For an owner that will call `disconnect` itself. */
   keepOpen?: boolean;
+  /** Spends a little CPU time to hear sooner from a Redis that answers within microseconds. */
+  spins?: boolean;
   /** Prepares each new connection. */
   onConnect?: (redis: Redis) => Promise<void>;
   onDisconnect?: () => void;
@@ -26,7 +29,8 @@ const SENTINEL_IDLE_MS = 1000;
 export class Connection {
   private redis: Redis | undefined;
   private connecting: Promise<Redis> | undefined;
-  private readonly waiting = [] as Patience[];
+  private readonly waiting: Patience[] = [];
+  private readonly spinner = new Spinner();
   private readonly dropped = new WeakSet<Redis>();
   private idleTimer: NodeJS.Timeout | undefined;
 
@@ -53,10 +57,13 @@ export class Connection {
     const patience = new Patience(this.options.silenceMs ?? 5000, () => this.drop(redis));
     this.waiting.push(patience);
     try {
-      return await commands(redis);
+      const reply = commands(redis);
+      if (this.options.spins && this.waiting.length === 1) this.spinner.start();
+      return await reply;
     } catch (error) {
       throw this.classify(error, redis);
     } finally {
+      this.spinner.stop();
       patience.cancel();
       this.waiting.splice(this.waiting.indexOf(patience), 1);
       this.idleTimer?.refresh();

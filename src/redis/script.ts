@@ -45,7 +45,7 @@ export class Script {
     const call = (name: 'eval' | 'evalsha') => {
       const { source, sha } = (this.linked ??= this.link());
       const script = name === 'eval' ? source : sha;
-      const command = new Command(name, [script, '0', ...args], { replyEncoding: buffers ? null : 'utf8' });
+      const command = createCommand(name, [script, '0', ...args], buffers);
       const reply = redis.sendCommand(command) as Promise<Reply>;
       // It has been written or refused by now, and lives on until a full garbage collection.
       command.args = [];
@@ -88,4 +88,11 @@ export class Script {
     const source = LOADER + loaders.join('') + this.body.source;
     return { source, sha: createHash('sha1').update(source).digest('hex') };
   }
+}
+
+function createCommand(name: string, args: ScriptArgument[], buffers: boolean): Command {
+  const options = { replyEncoding: buffers ? null : 'utf8' } as const;
+  if (args.some(Buffer.isBuffer)) return new Command(name, args, options);
+  // Text goes past the constructor, which is slow to flatten a long list.
+  return Object.assign(new Command(name, [], options), { args: args.map(String) });
 }

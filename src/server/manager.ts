@@ -109,7 +109,7 @@ export class Manager {
 
   /** Only the exit ends a handler that ignores its signal. Until then, its limit's slot and its cookie are in use. */
   private claimsToKeepUntilExit(): Set<string> {
-    const claims = this.processor.running.list().filter(({ undo, job }) => undo.length > 0 && job?.performed);
+    const claims = this.processor.running.toArray().filter(({ undo, job }) => undo.length > 0 && job?.performed);
     if (claims.length > 0) {
       const message = `${claims.length} unfinished jobs keep a slot or a cookie. Another process will hand them back`;
       this.server.pillion.logger.warn({ jobs: claims.length }, message);
@@ -125,7 +125,9 @@ export class Manager {
       pulse,
       capsules: processor.capsules,
       openClaimIds: () =>
-        [...processor.running.list(), ...processor.capsules.flatMap((each) => each.waitingClaims)].map(({ id }) => id),
+        [...processor.running.toArray(), ...processor.capsules.flatMap((each) => each.waitingClaims)].map(
+          ({ id }) => id,
+        ),
       onLapse: () => this.liveness.lapse(lease),
       onError: (error) => this.trouble.report(error),
     });

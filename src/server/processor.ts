@@ -3,6 +3,7 @@ import { PillionError } from '../errors';
 import type { Pillion } from '../pillion';
 import { decodePayload, InvalidPayloadError } from '../protocol/payload';
 import { Step } from '../redis/step';
+import { Bag } from '../support/bag';
 import { UNKNOWN_WORKER, type WorkerDefinition } from '../worker/definition';
 import { runInScope, runOutsideScope } from '../worker/scope';
 import { crashesOf, SUSPECT } from './crashes';
@@ -16,7 +17,6 @@ import leasesLua from './liveness/leases.lua';
 import type { Pulse } from './liveness/pulse';
 import type { Statistics } from './presence/statistics';
 import type { CapsulePlan } from './queue-plan';
-import { RunningClaims } from './running-claims';
 
 const MARK_ALONE = new Step(leasesLua, 'mark_alone');
 
@@ -28,7 +28,7 @@ const INTERRUPTIONS = {
 /** Takes claims from their slot to their acknowledgement. */
 export class Processor implements CapsuleOwner {
   readonly capsules: Capsule[];
-  readonly running = new RunningClaims();
+  readonly running = new Bag<Claim>();
   private readonly executor: Executor;
   private isOpen = false;
   /** The job that has, or is waiting to have, the process to itself. */
@@ -76,7 +76,7 @@ export class Processor implements CapsuleOwner {
   }
 
   interruptAll(interruption: keyof typeof INTERRUPTIONS): void {
-    for (const { job } of this.running.list()) {
+    for (const { job } of this.running.toArray()) {
       if (!job || job.interruption === 'reclaimed') continue;
       job.interruption = interruption;
       runInScope(job.scope, () => job.abort(new PillionError(INTERRUPTIONS[interruption])));

@@ -95,7 +95,8 @@ export class Server {
 
   /** @internal */
   get runningJobs(): Job[] {
-    return this.manager.processor.running.list().flatMap(({ job }) => job ?? []);
+    const oldestFirst = this.manager.processor.running.toArray().sort((a, b) => a.slotTakenAt - b.slotTakenAt);
+    return oldestFirst.flatMap(({ job }) => job ?? []);
   }
 
   /** Why the process cannot take jobs now, or undefined if it can. For an application's own readiness check. */

@@ -14,7 +14,7 @@ export class Claim implements JobSource {
   /** The steps that give back what it may have taken at admission. */
   undo: readonly Step[] = NO_STEPS;
   slotTakenAt = 0;
-  runningIndex = -1;
+  bagIndex = -1;
 
   constructor(
     readonly capsule: Capsule,
