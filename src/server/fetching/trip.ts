@@ -40,10 +40,11 @@ export class Trip {
       wants: this.wants,
     });
     const args = [request, ...admissions.map(({ undo }) => (undo.length > 0 ? encodeSteps(undo) : ''))];
-    const [report, ...fetched] = await connection.run((redis) =>
+    const reply = await connection.run((redis) =>
       script.run<[Buffer, ...FetchReply[]]>(redis, args, { buffers: true }),
     );
-    this.fetched = fetched;
-    this.report = JSON.parse(report.toString()) as Report;
+    // Taken out, because ioredis keeps the reply until a full garbage collection, and a slice keeps its whole chunk.
+    this.report = JSON.parse((reply.shift() as Buffer).toString()) as Report;
+    this.fetched = reply as FetchReply[];
   }
 }
