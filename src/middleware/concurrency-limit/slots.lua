@@ -21,8 +21,24 @@ function policy.room(line)
   return line.terms[1] - line.running
 end
 
+-- Collects ids in `line[list]`, for one call of `flush(line, ids...)` when the batch ends.
+local function collect(line, list, id, flush)
+  local ids = line[list]
+  if not ids then
+    ids = {}
+    line[list] = ids
+    steps.after_batch(function() flush(line, unpack(ids)) end)
+  end
+  ids[#ids + 1] = id
+end
+
+local function arrive(line, ...)
+  line.running = line.running - select('#', ...) + redis.call('SADD', key(line), ...)
+end
+
 function policy.take(line, id)
-  line.running = line.running + redis.call('SADD', key(line), id)
+  line.running = line.running + 1
+  collect(line, 'arriving', id, arrive)
 end
 
 function policy.has(line, id)
@@ -39,18 +55,13 @@ end
 
 local slots = limit(policy)
 
+local function leave(line, ...)
+  if free(line, ...) and not line:is_empty() then require('middleware/limits/lines').advance_soon(line) end
+end
+
 -- The undo step of `admit`.
 function slots.give_back(job, name, cap)
-  local line = slots.line(name, cap)
-  if not line.leaving then
-    line.leaving = {}
-    steps.after_batch(function()
-      if free(line, unpack(line.leaving)) and not line:is_empty() then
-        require('middleware/limits/lines').advance_soon(line)
-      end
-    end)
-  end
-  line.leaving[#line.leaving + 1] = slots.id_of(job)
+  collect(slots.line(name, cap), 'leaving', slots.id_of(job), leave)
 end
 
 return slots

@@ -1,41 +1,29 @@
--- The steps that claim, renew and free deduplication cookies. A cookie is a hash that always expires:
---   jid      its owner, the only job that may change or free it
---   ttl      for how many seconds it lives while the owner waits in a queue
---   wal      the newest WAL location of the owner and its dropped duplicates; absent if any of them is unknown
---   keeper   the key that has the owner, while that is an in-flight record or a hold
---   running  set while the keeper is an in-flight record
---   again    the payload of a duplicate that was dropped while the owner ran, to be enqueued when it has ended
+-- The steps that claim, renew and free deduplication cookies, which cookie.lua describes.
 --
 -- A cookie with a keeper is pinned: it lives for a day, so that neither a blocked event loop nor a million held jobs
 -- depend on frequent renewal. Whatever takes the job out of its keeper unpins the cookie in the same script.
 --
 -- In the steps' arguments, `wal` is '' for an unknown location.
+local cookie = require('middleware/duplicate-jobs/cookie')
+
 local PREFIX = 'pillion:duplicate:'
 local PIN_SECONDS = 24 * 3600
 
 local cookies = {}
 
-local function read(key, ...)
-  return unpack(redis.call('HMGET', key, ...))
+local function new_state(ttl, wal)
+  return { ttl = ttl, wal = wal ~= '' and wal or nil }
 end
 
-local function expire(key, ttl, extra_seconds)
-  redis.call('PEXPIRE', key, string.format('%d', math.ceil((ttl + extra_seconds) * 1000)))
-end
-
-local function create(key, jid, ttl, wal, delay_seconds)
-  redis.call('HSET', key, 'jid', jid, 'ttl', ttl)
-  expire(key, ttl, delay_seconds)
-  if wal ~= '' then redis.call('HSET', key, 'wal', wal) end
-end
-
-local function unpin(key, ttl, delay_seconds)
-  redis.call('HDEL', key, 'keeper', 'running')
-  expire(key, ttl, delay_seconds)
+-- With a `hold` the cookie is pinned to that, and with none it is not pinned.
+local function set_waiting(key, jid, state, delay_seconds, hold)
+  state.keeper, state.running = hold, nil
+  cookie.write(key, jid, state)
+  cookie.expire(key, state.ttl + (hold and PIN_SECONDS or delay_seconds))
 end
 
 local function newest(one, other)
-  if other == '' then return nil end
+  if not one or other == '' then return nil end
   local function halves(location)
     local high, low = location:match('^(%x+)/(%x+)$')
     return tonumber(high, 16), tonumber(low, 16)
@@ -47,85 +35,87 @@ end
 
 -- At a push. Refuses a duplicate, with the owner's jid as the result. `reruns` is 1 for rescheduleOnce.
 function cookies.claim(job, key, jid, ttl, delay_seconds, wal, reruns)
-  local owner, known_wal, keeper, running = read(key, 'jid', 'wal', 'keeper', 'running')
+  local owner, state = cookie.read(key)
   -- A keeper that was deleted by hand took the owner with it.
-  if not owner or keeper and redis.call('EXISTS', keeper) == 0 then
+  if not owner or state.keeper and redis.call('EXISTS', state.keeper) == 0 then
     local function commit()
       if owner then redis.call('DEL', key) end
-      create(key, jid, ttl, wal, delay_seconds)
+      set_waiting(key, jid, new_state(ttl, wal), delay_seconds)
     end
     return { commit = commit }
   end
 
-  if known_wal then
-    local advanced = newest(known_wal, wal)
-    if advanced then redis.call('HSET', key, 'wal', advanced) else redis.call('HDEL', key, 'wal') end
+  local is_rerun = owner ~= jid and state.running and reruns == 1
+  if state.wal or is_rerun then
+    state.wal, state.again = newest(state.wal, wal), is_rerun and job.payload() or state.again
+    cookie.write(key, owner, state)
   end
-  if owner == jid then return nil end
-  if running and reruns == 1 then redis.call('HSET', key, 'again', job.payload()) end
-  return { stop = true, result = owner }
+  if owner ~= jid then return { stop = true, result = owner } end
+end
+
+-- `wants_wal` is 1 for a job that may read a replica. No other job needs its cookie read.
+local function wal_for(key, jid, wants_wal)
+  local state = wants_wal == 1 and cookie.read_own(key, jid)
+  return state and state.wal or nil
 end
 
 -- At admission, for until_executing. The result is the cookie's WAL location.
-function cookies.start_and_free(_, key, jid)
-  local owner, wal = read(key, 'jid', 'wal')
-  if owner == jid then return { result = wal, commit = function() redis.call('DEL', key) end } end
+function cookies.start_and_free(_, key, jid, wants_wal)
+  return { result = wal_for(key, jid, wants_wal), commit = function() cookie.delete(key, jid) end }
+end
+
+-- Neighbouring jobs nearly always have the same.
+local last = {}
+local function running_state(keeper, ttl, wal)
+  if last.keeper ~= keeper or last.ttl ~= ttl or last.wal ~= wal then
+    last = { ttl = ttl, wal = wal, keeper = keeper, running = true }
+    last.json = cjson.encode(last)
+  end
+  return last.json
 end
 
 -- At admission, for until_executed. A cookie that has expired is taken again. The result is its WAL location.
-function cookies.start_and_pin(job, key, jid, ttl)
-  local owner, wal, again = read(key, 'jid', 'wal', 'again')
-  if owner and owner ~= jid then return nil end
+function cookies.start_and_pin(job, key, jid, wants_wal, ttl)
+  local wal = wal_for(key, jid, wants_wal)
   local function commit()
-    if not owner then create(key, jid, ttl, '', 0) end
-    -- This run does the work of every duplicate so far.
-    if again then redis.call('HDEL', key, 'again') end
-    redis.call('HSET', key, 'keeper', job.claimed_in, 'running', '1')
-    expire(key, ttl, PIN_SECONDS)
+    -- It drops `again`: this run does the work of every duplicate so far.
+    if cookie.take(key, jid, running_state(job.claimed_in, ttl, wal)) then cookie.expire(key, ttl + PIN_SECONDS) end
   end
   return { result = wal, commit = commit }
 end
 
 -- At an acknowledgement, for a job that will not run again.
 function cookies.free(_, key, jid)
-  local owner, again = read(key, 'jid', 'again')
-  if owner ~= jid then return end
-  if not again then return redis.call('DEL', key) end
-  local ttl, wal = read(key, 'ttl', 'wal')
-  redis.call('DEL', key)
-  local payload = again:sub(1, -2) .. ',"rescheduled_once":true}'
+  local state = cookie.delete(key, jid)
+  if not state then return end
+  local payload = state.again:sub(1, -2) .. ',"rescheduled_once":true}'
   local fields = cjson.decode(payload)
   require('redis/queues').push_back(fields.queue, require('redis/payloads').stamp(payload, fields))
-  create(key, fields.jid, ttl, wal or '', 0)
+  set_waiting(key, fields.jid, new_state(state.ttl, state.wal), 0)
 end
 
 -- Undoes start_and_pin, however the claim ends.
 function cookies.end_run(job, key, jid)
   if not job.is_stored then return cookies.free(job, key, jid) end
-  local owner, ttl, running = read(key, 'jid', 'ttl', 'running')
-  if owner == jid and running then unpin(key, ttl, 0) end
+  local state = cookie.read_own(key, jid)
+  if state and state.running then set_waiting(key, jid, state, 0) end
 end
 
 -- At an acknowledgement, for a job that will run later. If `new_ttl` is above 0, a missing cookie is taken again.
 function cookies.extend(job, key, jid, delay_seconds, new_ttl, wal)
-  local owner, ttl = read(key, 'jid', 'ttl')
-  if not owner and new_ttl > 0 then
-    owner, ttl = jid, new_ttl
-    create(key, jid, ttl, wal, 0)
-  end
-  if owner ~= jid then return end
-  unpin(key, ttl, job.held_in and PIN_SECONDS or delay_seconds)
-  if job.held_in then redis.call('HSET', key, 'keeper', job.held_in) end
+  local owner, state = cookie.read(key)
+  if not owner and new_ttl > 0 then owner, state = jid, new_state(new_ttl, wal) end
+  if owner == jid then set_waiting(key, jid, state, delay_seconds, job.held_in) end
 end
 
 -- Starts a pinned cookie's day afresh.
 function cookies.renew(key, jid)
-  local owner, ttl, keeper = read(key, 'jid', 'ttl', 'keeper')
-  if owner == jid and keeper then expire(key, ttl, PIN_SECONDS) end
+  local state = cookie.read_own(key, jid)
+  if state and state.keeper then cookie.expire(key, state.ttl + PIN_SECONDS) end
 end
 
 -- The key and the jid in a payload, if it has a cookie. Any other payload costs one search and no decoding.
-function cookies.named_in(payload)
+local function named_in(payload)
   local fields = payload:find(PREFIX, 1, true) and require('redis/payloads').read(payload)
   local key = fields and fields.idempotency_key
   if type(key) == 'string' and key:sub(1, #PREFIX) == PREFIX then return key, fields.jid end
@@ -133,16 +123,15 @@ end
 
 -- For a job that goes from a hold to its queue.
 function cookies.released(payload)
-  local key, jid = cookies.named_in(payload)
-  if not key then return end
-  local owner, ttl = read(key, 'jid', 'ttl')
-  if owner == jid then unpin(key, ttl, 0) end
+  local key, jid = named_in(payload)
+  local state = key and cookie.read_own(key, jid)
+  if state then set_waiting(key, jid, state, 0) end
 end
 
 -- For a job that is deleted or killed where it waits.
 function cookies.removed(payload)
-  local key, jid = cookies.named_in(payload)
-  if key and read(key, 'jid') == jid then redis.call('DEL', key) end
+  local key, jid = named_in(payload)
+  if key and cookie.read_own(key, jid) then redis.call('DEL', key) end
 end
 
 return cookies

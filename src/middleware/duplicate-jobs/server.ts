@@ -31,11 +31,12 @@ export class DuplicateJobsServer implements ServerMiddleware {
 
     const { strategy, ttl } = deduplicationOf(job.worker);
     const onLocation = readsReplicas(job.worker) ? awaitNewestLocation(job) : undefined;
+    const args = [key, job.jid, onLocation ? 1 : 0];
     if (strategy === 'until_executed') {
       const undo = new Step(cookiesLua, 'end_run', [key, job.jid]);
-      job.atAdmission(new Step(cookiesLua, 'start_and_pin', [key, job.jid, ttl], onLocation), undo);
+      job.atAdmission(new Step(cookiesLua, 'start_and_pin', [...args, ttl], onLocation), undo);
     } else {
-      job.atAdmission(new Step(cookiesLua, 'start_and_free', [key, job.jid], onLocation));
+      job.atAdmission(new Step(cookiesLua, 'start_and_free', args, onLocation));
     }
     return next();
   }
