@@ -90,11 +90,17 @@ describe('with Redis up', () => {
     expect(await queued()).toHaveLength(2);
   });
 
-  it('sends the enqueues of one tick in one call', async () => {
+  it.each([
+    [7, 1],
+    [50, 3],
+    [1000, 11],
+  ])('sends %i enqueues of one tick in %i calls, and in order', async (count, calls) => {
+    const numbers = Array.from({ length: count }, (_, n) => n);
     await Local.via(pillion).performAsync();
     await redis.client.config('RESETSTAT');
-    await Promise.all(Array.from({ length: 50 }, (_, n) => Local.via(pillion).performAsync(n)));
-    expect(await redis.client.info('commandstats')).toContain('cmdstat_evalsha:calls=1,');
+    await Promise.all(numbers.map((n) => Local.via(pillion).performAsync(n)));
+    expect(await redis.client.info('commandstats')).toContain(`cmdstat_evalsha:calls=${calls},`);
+    expect((await queued()).flatMap(({ args }) => args)).toEqual(numbers);
   });
 
   it("sends a remote worker's jobs and unknown names to Sidekiq's default queue", async () => {

@@ -11,7 +11,6 @@ type Reference = string | { readonly name: string };
 
 /** The middleware that applies to one worker, by what it wants of the worker's jobs. */
 interface Plan<M> {
-  worker: WorkerDefinition;
   applying: M[];
   wrappers: M[];
   receivers: M[];
@@ -26,8 +25,6 @@ export class Chain<
 > {
   private list: readonly M[] | undefined;
   private plans = new WeakMap<WorkerDefinition, Plan<M>>();
-  /** Each job asks several times. */
-  private lastPlan: Plan<M> | undefined;
   private readonly functionNames = new WeakMap<object, string>();
   private numbered = 0;
   private bypassed: readonly string[] = [];
@@ -88,7 +85,6 @@ export class Chain<
   /** @internal Asks each middleware again which workers it applies to. */
   reconsider(): void {
     this.plans = new WeakMap();
-    this.lastPlan = undefined;
   }
 
   /**
@@ -124,14 +120,12 @@ export class Chain<
   }
 
   private planFor(worker: WorkerDefinition): Plan<M> {
-    if (this.lastPlan?.worker === worker) return this.lastPlan;
     let plan = this.plans.get(worker);
     if (!plan) {
       const applying = this.entries.filter(
         (middleware) => !this.bypassed.includes(middleware.name) && (middleware.appliesTo?.(worker) ?? true),
       );
       plan = {
-        worker,
         applying,
         wrappers: applying.filter((each) => each.call !== undefined),
         receivers: applying.filter((each) => each.received),
@@ -140,7 +134,7 @@ export class Chain<
       };
       this.plans.set(worker, plan);
     }
-    return (this.lastPlan = plan);
+    return plan;
   }
 
   private insert(given: M | MiddlewareFunction<J>, position: (list: readonly M[]) => number): this {

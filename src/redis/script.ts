@@ -92,7 +92,7 @@ export class Script {
 
 function createCommand(name: string, args: ScriptArgument[], buffers: boolean): Command {
   const options = { replyEncoding: buffers ? null : 'utf8' } as const;
-  if (args.some(Buffer.isBuffer)) return new Command(name, args, options);
+  if (args.some((argument) => typeof argument === 'object')) return new Command(name, args, options);
   // Text goes past the constructor, which is slow to flatten a long list.
   return Object.assign(new Command(name, [], options), { args: args.map(String) });
 }

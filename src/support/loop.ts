@@ -17,6 +17,7 @@ export class Loop {
   private woken = false;
   private stopped = false;
 
+  /** @internal */
   constructor(
     private readonly task: LoopTask,
     private readonly options: LoopOptions,

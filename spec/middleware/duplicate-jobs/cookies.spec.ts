@@ -50,6 +50,28 @@ it.each(STRATEGIES)("%s: a job with no cookie, a foreign one or another job's re
   expect(await redis.client.exists('resque:gitlab:duplicate:x')).toBe(1);
 });
 
+it("leaves another job's cookie as it is while it runs, and takes one that has expired", async () => {
+  const gate = createGate();
+  const { pillion, jobs, ended } = setUp({ strategy: 'until_executed', includingScheduled: true }, () => gate.opened);
+  await jobs.performIn(3600, 1);
+  const [key] = await cookies();
+  const before = await redis.client.hgetall(key);
+  const run = (jid) =>
+    redis.client.lpush('queue:pillion', JSON.stringify({ class: 'SpecWorker', args: [1], jid, idempotency_key: key }));
+  await pillion.start();
+  await run('stranger');
+  await ended('start');
+  expect(await redis.client.hgetall(key)).toEqual(before);
+  expect(await lifetime()).toBeCloseTo(3600 + 600, -2);
+
+  await redis.client.del(key);
+  await run('heir');
+  await ended('start', 2);
+  expect(await lifetime()).toBeCloseTo(DAY + 600, -2);
+  gate.open();
+  await noCookies();
+});
+
 it.each(STRATEGIES)('%s: frees the cookie at the end, if a failover has undone the admission', async (strategy) => {
   const gate = createGate();
   const { pillion, jobs, ended } = setUp(strategy, () => gate.opened);

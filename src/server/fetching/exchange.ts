@@ -204,17 +204,25 @@ export class Exchange {
     }
   }
 
-  private receive({ sequence, commits, wants, report, fetched }: Trip): void {
-    const { errors, problems = [], claimed, verdicts, refused, postponed } = report!;
-    this.confirmed = sequence;
+  private receive(trip: Trip): void {
+    const { commits, report } = trip;
+    const { problems = [], claimed, verdicts, refused, postponed } = report!;
+    this.confirmed = trip.sequence;
     this.lastOneFailed = false;
     if (refused) this.state = 'settling';
     if (postponed) this.pending.admissions.unshift(...commits.admissions.splice(0));
-    if (wants.length > 0) this.lastFetchFailed = errors !== undefined;
 
-    for (const error of errors ?? []) this.owner.onError(new PillionError(error));
     const kept = problems.map((problem) => this.handleProblem(commits, problem));
     if (claimed) this.handBackStrays(claimed);
+    this.startFetched(trip);
+    commits.confirm(verdicts, kept);
+    this.goOnAfter(commits);
+  }
+
+  private startFetched({ commits, wants, report, fetched }: Trip): void {
+    const { errors = [] } = report!;
+    if (wants.length > 0) this.lastFetchFailed = errors.length > 0;
+    for (const error of errors) this.owner.onError(new PillionError(error));
     wants.forEach((want, index) => this.owner.capsules[want.capsule]!.receive(want, fetched[index]!, this));
     // Redis can fetch more while these jobs start, unless they must first give up their slots. Not during a stop, which
     // would take it for idle before these jobs were handed back.
@@ -222,10 +230,9 @@ export class Exchange {
     if (mayFetchMore && fetched.some(([ranDry]) => !ranDry)) this.send();
     // In turns, or one capsule whose jobs block the event loop would have all that the others claim handed back.
     for (const capsule of this.owner.capsules.toSorted((a, b) => a.lastStartAt - b.lastStartAt)) capsule.fill();
-    for (const onDone of commits.onDone) onDone();
-    for (const each of commits.acknowledgements) if (!kept.includes(each)) each.onCommitted?.();
-    commits.admissions.forEach(({ resolve }, index) => resolve(verdicts?.[index + 1]));
+  }
 
+  private goOnAfter(commits: PendingCommits): void {
     if (this.state === 'settling' && this.underWay.length === 0) setImmediate(() => this.reopenFrom('settling'));
     // Jobs that waited for this reply will have more to commit in a moment. Otherwise Redis can work while they run.
     else if (commits.heldUpSlots > 0) this.request();

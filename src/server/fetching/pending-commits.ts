@@ -63,6 +63,16 @@ export class PendingCommits {
     return taken;
   }
 
+  /** Tells everyone who waits that Redis has committed these, except for the `kept`. Verdicts count from 1. */
+  confirm(
+    verdicts: Record<number, Verdict | 'gone'> | undefined,
+    kept: readonly (PendingAcknowledgement | undefined)[],
+  ): void {
+    for (const onDone of this.onDone) onDone();
+    for (const each of this.acknowledgements) if (!kept.includes(each)) each.onCommitted?.();
+    this.admissions.forEach(({ resolve }, index) => resolve(verdicts?.[index + 1]));
+  }
+
   /** Puts back what an exchange failed to commit. */
   restore(taken: PendingCommits): void {
     this.done = taken.done.concat(this.done);
