@@ -1,4 +1,4 @@
-// The shapes that many rows share. Each is run once, to keep the whole benchmark short.
+// The shapes that many rows share. Those with no target are run once, to keep the whole benchmark short.
 const { PLAIN_DRAIN, SHORT_DRAIN } = require('./entries');
 const { flatMemory, linearTime, ratioToSidekiq } = require('./targets');
 
@@ -25,7 +25,6 @@ function growthRow(backlog, settings, timeTargets = [linearTime('rate')]) {
   return {
     title: `Ten times ${backlog}: ${large} jobs against ${small}`,
     shown: ['rate', 'memory'],
-    runs: 1,
     entries: { tenth: { contender: 'pillion', ...settings, jobs: settings.jobs / 10 }, pillion: settings },
     targets: [...timeTargets, flatMemory],
   };

@@ -11,6 +11,6 @@ function withinSidekiqs(figure, marginMs, goal) {
 module.exports = {
   title: 'Enqueue to start when idle',
   shown: ['p50', 'p99'],
-  entries: entriesFor({ scenario: 'latency', jobs: 500, pauseMs: 3, concurrency: 30 }),
+  entries: entriesFor({ scenario: 'latency', jobs: 2000, pauseMs: 3, concurrency: 30 }),
   targets: [withinSidekiqs('p50', 0.5, "p50 within 0.5 ms of Sidekiq's"), withinSidekiqs('p99', 0, 'p99 no worse')],
 };
