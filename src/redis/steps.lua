@@ -30,7 +30,8 @@ end
 local later = {}
 
 -- On a server: calls `action` after the last acknowledgement or admission of this batch, so that a step can do once
--- what many jobs ask for. A failure is not reported, so this is only for work that something else repeats.
+-- what many jobs ask for. A failure is not reported, so this is only for work that cannot fail, or that something
+-- else repeats.
 function steps.after_batch(action)
   later[#later + 1] = action
 end

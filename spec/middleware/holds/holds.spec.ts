@@ -50,6 +50,13 @@ describe.each(['concurrency_limit', 'maintenance'])('a %s hold', (kind) => {
     expect(await queued()).toEqual(all);
   });
 
+  it('loses no job behind one whose cookie cannot be read', async () => {
+    await redis.client.mset('pillion:duplicate:a', 'not a hash', 'queue:broken', 'not a list');
+    await add(hold, [payload(1).replace('{', '{"idempotency_key":"pillion:duplicate:a",'), payload(2, 'broken')]);
+    expect(await release(hold, 2)).toEqual([1, 1, expect.stringContaining('the queue broken')]);
+    expect(await listHolds(pillion)).toEqual([{ ...hold, size: 1 }]);
+  });
+
   it('keeps the jobs of a queue that has the wrong type, and releases the others', async () => {
     await redis.client.set('queue:broken', 'text');
     await add(hold, [payload(1, 'broken'), payload(2), payload(3)]);

@@ -32,8 +32,11 @@ local function collect(line, list, id, flush)
   ids[#ids + 1] = id
 end
 
+-- This cannot fail: `room` has read the key, and the script has written already.
 local function arrive(line, ...)
-  line.running = line.running - select('#', ...) + redis.call('SADD', key(line), ...)
+  redis.call('SADD', key(line), ...)
+  -- After a lost reply, some of them were there before.
+  line.running = nil
 end
 
 function policy.take(line, id)

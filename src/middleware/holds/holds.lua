@@ -122,7 +122,8 @@ function holds.release(kind, name, count, options)
       store(kind, key, { payload = entry.payload, queue = entry.queue })
     else
       released[#released + 1] = entry
-      cookies.released(entry.payload)
+      -- A damaged cookie must not end the script while jobs wait to be stored again.
+      pcall(cookies.released, entry.payload)
     end
   end
   return { released = released, left = holds.tidy(kind, name), errors = errors, blocked = blocked }

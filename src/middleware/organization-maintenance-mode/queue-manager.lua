@@ -98,7 +98,7 @@ function actions.drop(id)
     redis.call('EXPIRE', dropped, DROPPED_SECONDS)
     redis.call('EXPIRE', DROPPED_INDEX, DROPPED_SECONDS)
     -- These jobs may never run, so they must not go on absorbing duplicates.
-    for _, payload in ipairs(batch) do cookies.removed(payload) end
+    for _, payload in ipairs(batch) do pcall(cookies.removed, payload) end
   end
   return { #batch, holds.tidy(buffers.KIND, id) }
 end
