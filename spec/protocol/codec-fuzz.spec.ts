@@ -41,7 +41,7 @@ it('writes added fields as JSON.stringify does', () => {
   const added = fc.dictionary(text, fc.oneof(text, fc.constant(1)), { maxKeys: 2 });
   const property = fc.property(added, (fields) => {
     const { opening } = new Fields({ class: 'Worker' }).with(fields);
-    expect(JSON.parse(`${opening}}`)).toEqual({ class: 'Worker', ...fields });
+    expect(JSON.parse(`${opening}[]}`)).toEqual({ class: 'Worker', ...fields, args: [] });
   });
   fc.assert(property, fuzzed(1, 2000));
 });
