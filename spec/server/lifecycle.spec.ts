@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createGate, createInstance, defineWorker, eventually, startRedis, useRedis } from '../support';
+import { createGate, createInstance, defineWorker, eventually, startProxy, startRedis, useRedis } from '../support';
 
 const redis = useRedis();
 const turn = () => new Promise((resolve) => setImmediate(resolve));
@@ -96,4 +96,17 @@ it('is stopped by a close() that comes while it starts', async () => {
   await closing;
   expect((await starting).isQuiet).toBe(true);
   expect(await redis.client.exists('processes', 'pillion:leases')).toBe(0);
+});
+
+it('leaves no lease behind when its own lapses during the last commits', async () => {
+  const proxy = await startProxy(redis.port);
+  const { pillion, server } = await startWithJob(() => gate.opened, { redis: proxy.url });
+  await server.stop();
+
+  await redis.client.flushall();
+  // So that the next lease is still being opened when the process signs off.
+  proxy.delay(100);
+  gate.open();
+  await eventually(() => pillion.logs.some(({ message }) => message === 'Pillion stopped'));
+  expect(await redis.client.keys('pillion:lease*')).toEqual([]);
 });

@@ -98,6 +98,8 @@ export class Manager {
   /** Commits what is finished, and hands back what is not. Tells how many jobs that was. */
   async giveUpLease(): Promise<number> {
     if (this.exchange) await finishesWithin(LAST_COMMITS_MS, this.exchange.idle());
+    // A lease that nobody gave up would stand for a silent process, and so in the way of a maintenance all-clear.
+    await finishesWithin(LAST_COMMITS_MS, this.liveness.reopening);
     this.exchange?.end();
     this.connection.disconnect();
     await this.liveness.stop();

@@ -23,6 +23,8 @@ async function serveLongJob(id: number | undefined, options = {}) {
   const started = [];
   const Worker = defineWorker((n) => (started.push(n), opened), { deduplicate: 'none' });
   const pillion = instance({ workers: [Worker], ...options });
+  // Before the instance closes, or its server would outlive the test.
+  onCleanup(open);
   const server = await serve(pillion);
   const jid = await pillion.enqueue(id, 1, Worker);
   await eventually(() => started.length === 1);

@@ -29,6 +29,8 @@ export interface LivenessOwner {
 /** The main thread's side of the lease: opens it, starts the thread that renews it, and replaces it if it lapses. */
 export class Liveness {
   lease: string | undefined;
+  /** Settled, unless a lease is being opened in place of one that has lapsed. */
+  reopening = Promise.resolve();
   private thread: Worker | undefined;
   private turnTimer: NodeJS.Timeout | undefined;
   private stopped = false;
@@ -72,7 +74,7 @@ export class Liveness {
     if (lease !== this.lease) return;
     this.lease = undefined;
     this.owner.onLapse();
-    void this.reopen();
+    this.reopening = this.reopen();
   }
 
   private async open(): Promise<string> {
