@@ -35,5 +35,6 @@ export async function expectPromisesKept(plan: Plan, report?: (summary: Summary)
 /** Writes what the ledger's own files do not tell. */
 function keep(folder: string, { enqueues: _enqueues, runs: _runs, ...rest }: History, verdict: object) {
   const text = inspect({ ...verdict, ...rest }, { depth: Infinity, maxArrayLength: Infinity, breakLength: 200 });
+  fs.mkdirSync(folder, { recursive: true });
   fs.writeFileSync(`${folder}/history.txt`, text);
 }

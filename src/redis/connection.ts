@@ -52,8 +52,22 @@ export class Connection {
   }
 
   /** Runs `commands`, which should do nothing slow besides talking to Redis. */
-  async run<T>(commands: (redis: Redis) => Promise<T>): Promise<T> {
-    const redis = this.isOpen ? this.redis! : await this.open();
+  run<T>(commands: (redis: Redis) => Promise<T>): Promise<T> {
+    return this.isOpen ? this.runOn(this.redis!, commands) : this.open().then((redis) => this.runOn(redis, commands));
+  }
+
+  /** @internal */
+  script<Reply>(script: Script, ...args: ScriptArgument[]): Promise<Reply> {
+    return this.run((redis) => script.run<Reply>(redis, args));
+  }
+
+  /** Closes the connection and fails what is in flight. The next command opens another. */
+  disconnect(): void {
+    if (this.redis) this.drop(this.redis);
+    this.connecting?.then((redis) => this.drop(redis), ignore);
+  }
+
+  private async runOn<T>(redis: Redis, commands: (redis: Redis) => Promise<T>): Promise<T> {
     const patience = new Patience(this.options.silenceMs ?? 5000, () => this.drop(redis));
     this.waiting.push(patience);
     try {
@@ -70,17 +84,6 @@ export class Connection {
     }
   }
 
-  /** @internal */
-  script<Reply>(script: Script, ...args: ScriptArgument[]): Promise<Reply> {
-    return this.run((redis) => script.run<Reply>(redis, args));
-  }
-
-  /** Closes the connection and fails what is in flight. The next command opens another. */
-  disconnect(): void {
-    if (this.redis) this.drop(this.redis);
-    this.connecting?.then((redis) => this.drop(redis), ignore);
-  }
-
   private async openAnew(): Promise<Redis> {
     const address = this.address();
     const redis = await connect(address);
@@ -92,7 +95,8 @@ export class Connection {
       // ioredis's connections to the sentinels would keep a script from exiting.
       this.idleTimer = setTimeout(() => this.waiting.length === 0 && this.drop(redis), SENTINEL_IDLE_MS).unref();
     }
-    if (this.options.onConnect) await this.run(this.options.onConnect);
+    // Not through `run`: if the connection has closed already, that would wait for this very opening.
+    if (this.options.onConnect) await this.runOn(redis, this.options.onConnect);
     return redis;
   }
 

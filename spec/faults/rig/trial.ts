@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Redis from 'ioredis';
-import { eventually, startNode, startPostgres, tempFolder } from '../../support';
+import { eventually, onCleanup, startNode, startPostgres, tempFolder } from '../../support';
 import { now } from '../app/ledger';
 import { enqueueMayBeLost } from '../checker/evidence';
 import { type Enqueue, type Failover, type History, readLedger } from '../checker/history';
@@ -36,6 +36,9 @@ const LASTING = /^pillion:(receipt:|cron:|starts:|waits:|maintenance:(roll_calls
 export async function runTrial(plan: Plan): Promise<History> {
   const [redis, postgres] = await Promise.all([RedisPair.start(), startPostgres()]);
   const env = { LEDGER: tempFolder(), DATABASE_URL: postgres.url };
+  const keepIn = process.env.FAULTS_KEEP;
+  // As a cleanup, so that the ledger of a trial that breaks off is kept too.
+  if (keepIn) onCleanup(() => fs.cpSync(env.LEDGER, `${keepIn}/${plan.seed}`, { recursive: true }));
   const operator = new Operator(`redis+sentinel://127.0.0.1:${redis.sentinel.port}/${MASTER_NAME}`, postgres.url);
   await operator.createOrganizations();
   const watch = new LeaseWatch(redis);
@@ -73,7 +76,6 @@ export async function runTrial(plan: Plan): Promise<History> {
   const leftovers = await drain(client, hosts);
   const endedAt = now();
   await Promise.all(hosts.map((host) => host.close('SIGTERM')));
-  if (process.env.FAULTS_KEEP) fs.cpSync(env.LEDGER, `${process.env.FAULTS_KEEP}/${plan.seed}`, { recursive: true });
   return {
     ...readLedger(env.LEDGER),
     server: await redis.version(),
