@@ -1,6 +1,6 @@
 const swc = {
   jsc: {
-    target: 'es2023',
+    target: 'esnext',
     parser: { syntax: 'typescript', decorators: true },
     transform: { decoratorVersion: '2023-11' },
   },

@@ -1,4 +1,4 @@
-// Finds or installs Ruby and the real Sidekiq gems, for the interoperability specs and the benchmark.
+// Installs the real Sidekiq gems, for the interoperability specs and the benchmark.
 // `node bin/setup/ruby.js [gem set...]` installs ahead of time; with no name, every set.
 const { execFile } = require('node:child_process');
 const path = require('node:path');
@@ -26,48 +26,20 @@ const GEM_SETS = {
   ],
 };
 
-// conda-forge's Ruby builds native gems only with conda-forge's compiler.
-const CONDA_PACKAGES = ['ruby=4', 'c-compiler', 'make'];
-
 const DESCRIBE_RUBY = `
-  exit 1 if Gem::Version.new(RUBY_VERSION) < Gem::Version.new("3.2")
+  abort "This is Ruby #{RUBY_VERSION}." if RUBY_VERSION.to_i < 4
   puts RbConfig.ruby, RUBY_DESCRIPTION
 `;
 
-/** Describes the Ruby that `command` starts, unless it is missing or too old for Sidekiq 8. */
-async function describeRuby(command) {
+async function findRuby() {
   try {
-    const { stdout } = await run(command, ['--yjit', '-e', DESCRIBE_RUBY]);
+    const { stdout } = await run('ruby', ['--yjit', '-e', DESCRIBE_RUBY]);
     const [executable, description] = stdout.split('\n');
     return { executable, description };
-  } catch {
-    return undefined;
-  }
-}
-
-async function installRuby(folder) {
-  console.error(`Installing Ruby from conda-forge into ${folder}`);
-  const options = ['--yes', '--quiet', '--override-channels', '--channel', 'conda-forge'];
-  try {
-    await run('micromamba', ['create', ...options, '--prefix', path.join(folder, 'env'), ...CONDA_PACKAGES]);
   } catch (error) {
-    if (error.code !== 'ENOENT') throw error;
-    throw new Error(
-      'Sidekiq 8 needs Ruby 3.2 or later, with YJIT for the benchmark. Put such a Ruby on PATH, or install ' +
-        'micromamba, which this script then uses to fetch one.',
-      { cause: error },
-    );
+    const reason = error.stderr?.trim() || 'There is none.';
+    throw new Error(`Running Sidekiq takes Ruby 4.0 or later on PATH. ${reason}`, { cause: error });
   }
-}
-
-async function findRuby({ yjit }) {
-  const onPath = await describeRuby('ruby');
-  if (onPath && (!yjit || onPath.description.includes('+YJIT'))) return onPath;
-
-  const folder = await cachedFolder('ruby', CONDA_PACKAGES, installRuby);
-  const installed = await describeRuby(path.join(folder, 'env', 'bin', 'ruby'));
-  if (!installed) throw new Error(`The Ruby in ${folder} does not start. Delete its parent folder and try again.`);
-  return installed;
 }
 
 function environment(ruby, gemHome) {
@@ -88,11 +60,17 @@ async function setUpSidekiq(gemSet, { yjit = false } = {}) {
   const gems = GEM_SETS[gemSet];
   if (!gems) throw new Error(`There is no gem set "${gemSet}". Choose from ${Object.keys(GEM_SETS).join(', ')}.`);
 
-  const ruby = await findRuby({ yjit });
+  const ruby = await findRuby();
+  if (yjit && !ruby.description.includes('+YJIT')) {
+    throw new Error(
+      `The benchmark runs Sidekiq with YJIT. Put a Ruby that has it on PATH: this is ${ruby.description}.`,
+    );
+  }
   const gemHome = await cachedFolder(`sidekiq-${gemSet}`, [ruby, gems], async (folder) => {
     console.error(`Installing ${gems.join(' ')} into ${folder}`);
-    // GEM_HOME alone would lose to a gemrc that names a home, as conda-forge's does.
-    const options = ['--install-dir', folder, '--no-document', '--minimal-deps'];
+    // GEM_HOME alone would lose to a gemrc that names folders.
+    const folders = ['--install-dir', folder, '--bindir', path.join(folder, 'bin')];
+    const options = [...folders, '--no-document', '--minimal-deps'];
     await run(ruby.executable, ['-S', 'gem', 'install', ...options, ...gems], {
       env: { ...process.env, ...environment(ruby, folder) },
     });
@@ -101,7 +79,6 @@ async function setUpSidekiq(gemSet, { yjit = false } = {}) {
 }
 
 async function setUpGemSets(names = Object.keys(GEM_SETS)) {
-  await findRuby({ yjit: false });
   await Promise.all(names.map((name) => setUpSidekiq(name)));
 }
 

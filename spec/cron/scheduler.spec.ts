@@ -1,6 +1,5 @@
 import { Current, remoteWorker, withContext } from 'pillion';
 import { listCronEntries, setCronStatus } from '../../src/cron/operations';
-import { deferred } from '../../src/support/promises';
 import { eventually, onCleanup, startProxy, startRedis, useRedis } from '../support';
 import { cronWorker, dailyAt, EVERY_SECOND, instance, jobsIn, MINUTE, redisNow, started } from './support';
 
@@ -76,7 +75,7 @@ describe('firing', () => {
     const entry = { cron: dailyAt((await redisNow(redis)) - MINUTE) };
     await stoppedAgo(5, withReport(entry));
     const late = instance(redis, withReport(entry));
-    const held = deferred();
+    const held = Promise.withResolvers<void>();
     let attempt;
     late.clientMiddleware.add({
       name: 'Late',

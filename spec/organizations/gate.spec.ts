@@ -1,13 +1,12 @@
 import { Gate } from '../../src/organizations/gate';
 import { SharedReads } from '../../src/organizations/shared-reads';
-import { deferred } from '../../src/support/promises';
 import { eventually, onCleanup } from '../support';
 import { MAINTENANCE, payloadOf, useOrganizations } from '../support/organizations';
 
 /** A read whose calls stay open until the spec answers them. */
 function manualReads<T>() {
-  const calls: (ReturnType<typeof deferred<T>> & { ids?: string[] })[] = [];
-  const read = (ids?: string[]) => calls[calls.push({ ...deferred<T>(), ids }) - 1].promise;
+  const calls: (PromiseWithResolvers<T> & { ids?: string[] })[] = [];
+  const read = (ids?: string[]) => calls[calls.push({ ...Promise.withResolvers<T>(), ids }) - 1].promise;
   return { calls, read };
 }
 

@@ -51,7 +51,7 @@ test('a minified bundle enqueues from a folder with no packages', async () => {
     'main.ts': `import { GreetingWorker } from './workers'; GreetingWorker.performAsync(process.argv[2]).then(console.log);`,
   });
   const elsewhere = tempFolder();
-  const flags = ['--bundle', '--minify', '--platform=node', '--target=node20', `--outfile=${elsewhere}/bundle.js`];
+  const flags = ['--bundle', '--minify', '--platform=node', '--target=node26', `--outfile=${elsewhere}/bundle.js`];
   await run(path.join(checkout, 'node_modules/.bin/esbuild'), { args: ['main.ts', ...flags], cwd: project });
 
   const jid = await enqueue(elsewhere, redis.url, 'bundle.js', 'bundle');

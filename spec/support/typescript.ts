@@ -5,8 +5,8 @@ import { checkout, writeFiles } from './project';
 /** Runs this checkout's compiler, strictly, over a folder. Gives one text for each error. */
 export async function typeErrors(folder: string, compilerOptions: object = {}) {
   const defaults = {
-    target: 'es2023',
-    module: 'node20',
+    target: 'es2026',
+    module: 'nodenext',
     strict: true,
     noEmit: true,
     skipLibCheck: true,

@@ -1,7 +1,6 @@
 import { EnqueueError } from '../errors';
 import type { Script, ScriptArgument } from '../redis/script';
 import { deliverResults, type Step, type Verdict } from '../redis/step';
-import { deferred } from '../support/promises';
 import type { OutgoingJob } from './outgoing-job';
 
 // In plain jobs.
@@ -28,7 +27,7 @@ export type PushReply = Record<number, { error?: string; verdicts?: Record<numbe
 /** The jobs that one call of the push script carries. */
 export class Batch {
   private readonly groups = new Map<string, Group>();
-  private readonly settled = deferred();
+  private readonly settled = Promise.withResolvers<void>();
   private weight = 0;
   private characters = 0;
 

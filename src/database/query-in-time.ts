@@ -1,6 +1,6 @@
 import type { Connection, Pool, PoolClient, QueryResultRow } from 'pg';
 import { Patience } from '../support/patience';
-import { deferred, ignore } from '../support/promises';
+import { ignore } from '../support/promises';
 
 export const QUERY_TIMEOUT_MS = 5000;
 /** The end of that time, in which the server can still say whether the query was cancelled or had finished. */
@@ -27,7 +27,7 @@ interface CancelConnection extends Connection {
  */
 export async function queryInTime<Row extends QueryResultRow>(pool: Pool, text: string, values?: unknown[]) {
   const client = await pool.connect();
-  const silence = deferred<never>();
+  const silence = Promise.withResolvers<never>();
   let cancelling: { connection: Connection; timer: NodeJS.Timeout } | undefined;
   const patience = new Patience(QUERY_TIMEOUT_MS - CANCEL_MS, () => {
     cancelling = { connection: requestCancel(client), timer: setTimeout(() => silence.reject(timeout()), CANCEL_MS) };

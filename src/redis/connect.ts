@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import { Redis, type RedisOptions } from 'ioredis';
 import { PillionError } from '../errors';
 import { Patience } from '../support/patience';
-import { deferred, ignore } from '../support/promises';
+import { ignore } from '../support/promises';
 import { describeAddress, type RedisAddress } from './address';
 import { isPassingRefusal, isReplyError, RedisUnavailableError } from './errors';
 
@@ -26,7 +26,7 @@ const ONE_CONNECTION_ONLY = {
 export async function connect(address: RedisAddress): Promise<Redis> {
   const redis = new Redis(clientOptions(address));
   // ioredis only emits a failed SELECT, and would go on in database 0.
-  const failure = deferred<never>();
+  const failure = Promise.withResolvers<never>();
   redis.on('error', failure.reject);
   let unansweredSentinels = 0;
   redis.on('sentinelError', () => unansweredSentinels++);

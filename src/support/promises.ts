@@ -3,21 +3,6 @@ import { setImmediate } from 'node:timers/promises';
 /** Resolves in the event loop's next turn. It is taken now, before a test's fake timers can replace it. */
 export const nextTurn: () => Promise<void> = setImmediate;
 
-export interface Deferred<T = void> {
-  promise: Promise<T>;
-  resolve: (value: T) => void;
-  reject: (reason: unknown) => void;
-}
-
-export function deferred<T = void>(): Deferred<T> {
-  const result = {} as Deferred<T>;
-  result.promise = new Promise<T>((resolve, reject) => {
-    result.resolve = resolve;
-    result.reject = reject;
-  });
-  return result;
-}
-
 export function isPromiseLike(value: unknown): value is PromiseLike<unknown> {
   return typeof (value as PromiseLike<unknown> | undefined)?.then === 'function';
 }
@@ -26,7 +11,7 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Waits for `work`, but no longer than `ms`. Tells whether it finished. */
 export async function finishesWithin(ms: number, work: Promise<unknown>): Promise<boolean> {
-  const expiry = deferred<boolean>();
+  const expiry = Promise.withResolvers<boolean>();
   const timer = setTimeout(expiry.resolve, Math.min(ms, MAX_TIMER_MS), false);
   try {
     return await Promise.race([work.then(() => true), expiry.promise]);

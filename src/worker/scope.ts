@@ -11,7 +11,7 @@ export interface Scope {
   loadOrganization?: (job: Job, id: string) => Promise<OrganizationRow | null>;
 }
 
-// There is one storage for everything, because on Node 20 each further one slows every promise.
+// There is one storage for everything, because entering one copies the values of all.
 const storage = processWide('scope', () => new AsyncLocalStorage<Scope | undefined>());
 
 export function currentScope(): Scope | undefined {

@@ -5,7 +5,7 @@ import { describeError } from '../../errors';
 import type { Snapshot } from '../../observability/metrics/family';
 import { Connection } from '../../redis/connection';
 import { abandonLease } from '../../server/liveness/leases';
-import { type Deferred, deferred, finishesWithin, ignore } from '../../support/promises';
+import { finishesWithin, ignore } from '../../support/promises';
 import type { Assignment, FromChild, FromSupervisor, LeaseReport, Status } from './messages';
 import { relayLines } from './relay';
 
@@ -33,11 +33,11 @@ export class Child {
   /** As of the last scrape that it answered. */
   metrics: Snapshot[] = [];
   private readonly process: ChildProcess;
-  private readonly starting = deferred<boolean>();
+  private readonly starting = Promise.withResolvers<boolean>();
   private lease: LeaseReport | undefined;
   private timeoutSeconds = 0;
   private stopping: Promise<void> | undefined;
-  private scraping: Deferred | undefined;
+  private scraping: PromiseWithResolvers<void> | undefined;
 
   constructor(private readonly options: ChildOptions) {
     const { flags, title, servesEndpoints, env, hasSiblings } = options;
@@ -63,7 +63,7 @@ export class Child {
   /** Resolves when `metrics` is fresh. A child whose event loop is blocked is asked only once. */
   scrape(): Promise<void> {
     if (!this.scraping) this.tell({ kind: 'scrape' });
-    return (this.scraping ??= deferred()).promise;
+    return (this.scraping ??= Promise.withResolvers<void>()).promise;
   }
 
   stop(): Promise<void> {

@@ -1,6 +1,5 @@
 import type { Logger } from 'pino';
 import { PillionError } from '../../errors';
-import { deferred } from '../../support/promises';
 import type { ServerFlags } from '../server-flags';
 import { Child } from './child';
 import { ClusterMetrics } from './cluster-metrics';
@@ -23,7 +22,7 @@ export class Cluster {
   readonly children = new Set<Child>();
   readonly metrics = new ClusterMetrics(this.children);
   private readonly slots: Slot[];
-  private readonly emptied = deferred();
+  private readonly emptied = Promise.withResolvers<void>();
   private isOpen = true;
   private rollout: Promise<unknown> = Promise.resolve();
   private isRolloutWaiting = false;

@@ -3,7 +3,6 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { watch } from 'chokidar';
 import type { Logger } from 'pino';
 import { describeError } from '../../errors';
-import { deferred } from '../../support/promises';
 import type { ServerFlags } from '../server-flags';
 import { Child } from './child';
 
@@ -17,7 +16,7 @@ const IGNORED_FOLDER = /(?:^|\/)(?:node_modules|\.(?!env|\.(?:\/|$))[^/]+)(?:\/|
 /** Runs one server, and starts it afresh whenever the application changes. It loads none of the application itself. */
 export class Watcher {
   private child: Child | undefined;
-  private changed = deferred<string>();
+  private changed = Promise.withResolvers<string>();
   private isStopping = false;
 
   constructor(
@@ -29,7 +28,7 @@ export class Watcher {
     const stopped = stopRequested.then(() => void (this.isStopping = true));
     const files = await Promise.all(this.roots().map((root) => this.watch(root)));
     while (!this.isStopping) {
-      this.changed = deferred();
+      this.changed = Promise.withResolvers();
       const child = (this.child = this.spawn());
       const file = await Promise.race([this.changed.promise, stopped]);
       this.child = undefined;

@@ -2,7 +2,6 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { PostgresServer } from '../../database/postgres-server';
 import { describeError, PillionError } from '../../errors';
 import { Patience } from '../../support/patience';
-import { deferred } from '../../support/promises';
 import { runOutsideScope } from '../../worker/scope';
 
 // Doing without a location is always safe, so nobody waits long for one.
@@ -44,7 +43,7 @@ export class LocationReader {
 
   private async query(): Promise<string> {
     const { server, source } = this;
-    const { promise: rows, resolve, reject } = deferred<{ location: string }[]>();
+    const { promise: rows, resolve, reject } = Promise.withResolvers<{ location: string }[]>();
     const patience = new Patience(PATIENCE_MS, () =>
       reject(new PillionError(`PostgreSQL at ${server.address} did not answer within ${PATIENCE_MS} ms`)),
     );

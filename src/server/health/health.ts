@@ -1,7 +1,6 @@
 import { MessageChannel, type MessagePort } from 'node:worker_threads';
 import { type Answer, cannotListen, type ListenAddress } from '../../observability/endpoints';
 import type { Pillion } from '../../pillion';
-import { deferred } from '../../support/promises';
 import type { Exchange } from '../fetching/exchange';
 import { TURN_MS } from '../liveness/pulse';
 import { type EndpointsData, type FromBeatThread, type FromMainThread, UNANSWERED_MS } from './protocol';
@@ -24,7 +23,7 @@ export class Health {
   private channel: MessagePort | undefined;
   private told: string | undefined;
   private isListening = false;
-  private readonly firstListen = deferred();
+  private readonly firstListen = Promise.withResolvers<void>();
 
   constructor(private readonly owner: HealthOwner) {
     const { metricsHost: host, metricsPort: port } = owner.pillion.settings.current;

@@ -1,7 +1,7 @@
 import type { AddressInfo } from 'node:net';
 import { describeError } from '../../errors';
 import { type Answer, serveEndpoints, stallProblem } from '../../observability/endpoints';
-import { type Deferred, deferred, finishesWithin } from '../../support/promises';
+import { finishesWithin } from '../../support/promises';
 import type { Pulse } from '../liveness/pulse';
 import type { EndpointsData, FromBeatThread, FromMainThread } from './protocol';
 
@@ -16,7 +16,7 @@ export function serveFromThread(
   const tell = (message: FromBeatThread) => channel.postMessage(message);
   let problem: string | undefined = 'The process is starting';
   /** Requests that overlap share one, so that they cannot pile up on the main thread. */
-  let scrape: Deferred<Answer> | undefined;
+  let scrape: PromiseWithResolvers<Answer> | undefined;
 
   channel.on('message', (message: FromMainThread) => {
     if (message.kind === 'readiness') problem = message.problem;
@@ -32,7 +32,7 @@ export function serveFromThread(
 
   const metrics = async (): Promise<Answer> => {
     if (!scrape) tell({ kind: 'scrape' });
-    const { promise } = (scrape ??= deferred<Answer>());
+    const { promise } = (scrape ??= Promise.withResolvers<Answer>());
     if (await finishesWithin(SCRAPE_MS, promise)) return promise;
     return { status: 503, body: 'The metrics were not collected in time. A job may be blocking the event loop\n' };
   };
