@@ -94,6 +94,17 @@ test.each(Object.entries(RUNNERS))('the test kit works in %s with no configurati
   expect(output).not.toContain('job_status');
 });
 
+test('an application that mounts the dashboard loads in jest with no configuration', async () => {
+  const cwd = installedProject({
+    'package.json': {},
+    'web.test.js': `
+      const { dashboard } = require('pillion/web');
+      test('mounts', () => expect(dashboard({ authorize: 'everyone' })).toHaveProperty('fastify'));`,
+  });
+  const child = startNode({ args: RUNNERS.jest.args, cwd });
+  expect(await child.exited).toEqual({ code: 0, signal: null });
+});
+
 test('events, long jobs and the kit are typed', async () => {
   const project = installedProject({
     'types.ts': `

@@ -1,7 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { getRequestListener } from '@hono/node-server';
 import { Admin } from '../admin';
-import { createApp } from './app';
+import type { createApp } from './app';
 import { checkOptions, type DashboardOptions } from './options';
 
 // The frameworks are described by the little that is used of them, so that none needs to be installed.
@@ -38,7 +37,8 @@ export interface Dashboard {
 /** The dashboard as a request handler. It reads no request's body, so it works behind any body parser. */
 export function dashboard<Original = any>(options: DashboardOptions<Original>): Dashboard {
   checkOptions(options);
-  const app = createApp(options);
+  // Hono loads with the first request: it is an ES module, and would stop an application from loading in a default jest.
+  let app: ReturnType<typeof createApp> | undefined;
   const [admin, readOnly] = [new Admin(options.pillion), options.readOnly ?? false];
 
   /** `mountedAt` may be a pattern: only the number of its segments counts. */
@@ -48,10 +48,12 @@ export function dashboard<Original = any>(options: DashboardOptions<Original>): 
     const inner = segments.slice(mountedAt.split('/').filter(Boolean).length);
     address.pathname = `/${inner.join('/')}`;
     const addSlashTo = inner.length === 0 ? segments.at(-1) : undefined;
+    app ??= (require('./app') as typeof import('./app')).createApp(options);
     return app.fetch(new Request(address, { method, headers }), { admin, readOnly, original, addSlashTo });
   }
 
   function listener(mountedAt: string, original: unknown, path?: string) {
+    const { getRequestListener } = require('@hono/node-server') as typeof import('@hono/node-server');
     return getRequestListener((request) => answer(request, mountedAt, original, path), {
       overrideGlobalObjects: false,
     });
