@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { ActiveJob, remoteWorker } from 'pillion';
 import { assertEnqueued, fake, jobs, performJob, restore } from 'pillion/testing';
 import { deserializeArguments, serializeArguments } from '../../src/active-job/arguments';
@@ -10,22 +10,22 @@ const user = ActiveJob.globalId({ app: 'shop', model: 'User', id: 1 });
 beforeEach(fake);
 afterAll(restore);
 
-test('any JSON comes back as it was', () => {
+test('any JSON comes back as it was', async () => {
   const roundTrips = (args) =>
     expect(JSON.stringify(deserializeArguments(serializeArguments(args)))).toBe(JSON.stringify(args));
-  fc.assert(fc.property(fc.array(fc.jsonValue()), roundTrips), {
+  await fc.assert(fc.property(fc.array(fc.jsonValue()), roundTrips), {
     seed: 1,
     examples: [[[JSON.parse('{"__proto__":{"a":1}}')]]],
   });
 });
 
-test('any id comes back from its GlobalID', () => {
+test('any id comes back from its GlobalID', async () => {
   const id = fc.string({ unit: 'grapheme', minLength: 1 });
   const roundTrips = (id, note) => {
     const parts = { app: 'my-shop', model: 'Crm::User', id, params: { note } };
     expect(ActiveJob.parseGlobalId(ActiveJob.globalId(parts))).toEqual(parts);
   };
-  fc.assert(fc.property(fc.oneof(id, fc.array(id, { minLength: 2 })), id, roundTrips), { seed: 1 });
+  await fc.assert(fc.property(fc.oneof(id, fc.array(id, { minLength: 2 })), id, roundTrips), { seed: 1 });
 });
 
 test.each([

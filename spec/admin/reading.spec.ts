@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { useRedis } from '../support';
 import { createAdmin, numbers, payload, searchAll } from './support';
 
@@ -67,9 +67,7 @@ describe('a handle', () => {
     const { jobs } = createAdmin(redis);
     const encoded = fc.string().map((text) => Buffer.from(text).toString('base64url'));
     await fc.assert(
-      fc.asyncProperty(fc.oneof(fc.string(), encoded), (text) =>
-        expect(jobs.get(text)).rejects.toThrow('is not a handle'),
-      ),
+      fc.property(fc.oneof(fc.string(), encoded), (text) => expect(jobs.get(text)).rejects.toThrow('is not a handle')),
       { seed: 6 },
     );
   });

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { readProcessConfig } from '../../src/cli/process-config';
 import { parseQueueEntry } from '../../src/cli/queue-entry';
 import { readPage } from '../docs/markdown';
@@ -115,12 +115,12 @@ test("the manual's example is valid", async () => {
   expect(await options(example?.code)).toMatchObject({ concurrency: 30, queues: [['critical', 2], 'pillion'] });
 });
 
-test('a queue and its weight survive being written as a flag', () => {
+test('a queue and its weight survive being written as a flag', async () => {
   const fail = (why) => {
     throw new Error(why);
   };
   const name = fc.string({ minLength: 1, unit: 'grapheme' }).filter((it) => !it.includes(',') && it === it.trim());
-  fc.assert(
+  await fc.assert(
     fc.property(name, fc.nat(1000), fc.constantFrom(',', ', '), (queue, weight, comma) => {
       expect(parseQueueEntry(queue, fail)).toBe(queue);
       expect(parseQueueEntry(queue + comma + weight, fail)).toEqual(weight === 0 ? queue : [queue, weight]);

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { stringify } from 'yaml';
 import { parseConfig, readConfigFile } from '../../src/config-file/read-config-file';
 import { PillionError } from '../../src/errors';
@@ -93,9 +93,9 @@ describe('variables', () => {
     expect(() => plain(`key: ${text}`)).toThrow(message);
   });
 
-  test("any variable's value arrives as the text that it is", () => {
+  test("any variable's value arrives as the text that it is", async () => {
     const hostile = fc.constantFrom('\n', ': ', '#', '${X}', '<%0%>', '$&', '"', '*a', ':', 'x');
-    fc.assert(
+    await fc.assert(
       fc.property(fc.string({ unit: hostile }), (V) => {
         expect(get('key: ${V}\nother: 1', 'key', { V }).text()).toBe(V);
       }),
@@ -215,7 +215,7 @@ describe('files', () => {
 });
 
 describe('properties', () => {
-  test('data survives being written as YAML, with either line ending', () => {
+  test('data survives being written as YAML, with either line ending', async () => {
     const text = fc.string().filter((it) => !/<%|\$\{|^<<$/.test(it));
     const { data } = fc.letrec((tie) => ({
       data: fc.oneof(
@@ -225,7 +225,7 @@ describe('properties', () => {
         fc.dictionary(text, tie('data'), { maxKeys: 4, noNullPrototype: true }),
       ),
     }));
-    fc.assert(
+    await fc.assert(
       fc.property(data, fc.constantFrom('\n', '\r\n'), (value, ending) => {
         expect(plain(stringify(value, { defaultStringType: 'QUOTE_DOUBLE' }).replaceAll('\n', ending))).toEqual(value);
       }),
@@ -233,7 +233,7 @@ describe('properties', () => {
     );
   });
 
-  test('any text is read, or refused with its line', () => {
+  test('any text is read, or refused with its line', async () => {
     const outcome = (source) => {
       try {
         plain(source);
@@ -243,7 +243,7 @@ describe('properties', () => {
       }
     };
     const pieces = 'a|: |:|\n|  |- |[|]|{|}|,|&a |*a|<<|<%|<%=|%>| if | end |${|:-|"|#|? |!x |1'.split('|');
-    fc.assert(
+    await fc.assert(
       fc.property(fc.string({ unit: fc.constantFrom(...pieces), maxLength: 14, size: 'max' }), (source) => {
         expect(outcome(source)).toMatch(/^read$|^PillionError: a\.yml:\d+: /);
       }),

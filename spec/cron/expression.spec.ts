@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { createTask, getTasks } from 'node-cron';
 import { PillionError } from 'pillion';
 import { CronExpression } from '../../src/cron/expression/cron-expression';
@@ -177,7 +177,7 @@ describe('any expression', () => {
     return (time) => task.match(new Date(time));
   }
 
-  it("fires at the first time that node-cron's own match accepts, taking day or weekday", () => {
+  it("fires at the first time that node-cron's own match accepts, taking day or weekday", async () => {
     const property = fc.property(field(0, 23), days, weekdays, instant, (hour, day, weekday, after) => {
       const inMonth = matcher(`0 ${hour} ${day} * *`, 'Asia/Tokyo');
       const inWeek = matcher(`0 ${hour} * * ${weekday}`, 'Asia/Tokyo');
@@ -187,10 +187,10 @@ describe('any expression', () => {
       while (!isTick(expected)) expected += HOUR;
       expect(new CronExpression(`0 ${hour} ${day} * ${weekday} Asia/Tokyo`).next(after)).toBe(expected);
     });
-    fc.assert(property, seeded(150));
+    await fc.assert(property, seeded(150));
   });
 
-  it('has the same ticks from wherever one looks, forwards or backwards', () => {
+  it('has the same ticks from wherever one looks, forwards or backwards', async () => {
     const nearChange = fc
       .tuple(fc.constantFrom('2027-03-14T07:00Z', '2027-11-07T06:00Z', '2027-04-03T15:00Z'), fc.nat(4 * HOUR))
       .map(([change, offset]) => Date.parse(change) - 2 * HOUR + offset);
@@ -205,10 +205,10 @@ describe('any expression', () => {
       expect(expression.next(Math.floor(after + (first - after) * part))).toBe(first);
       expect(expression.latest(first, Math.floor(second + (third - second) * part))).toBe(second);
     });
-    fc.assert(property, seeded(1000));
+    await fc.assert(property, seeded(1000));
   });
 
-  it('is either refused with a reason, or fires', () => {
+  it('is either refused with a reason, or fires', async () => {
     const unit = fc.constantFrom(...'0 1 2 7 24 31 * * * - / , # ? & ~ % L w mon jan @daily UTC \u0000'.split(' '));
     const words = fc.array(fc.oneof(fc.constantFrom('*', '*', '1'), fc.string({ unit, maxLength: 3 })), {
       minLength: 4,
@@ -226,7 +226,7 @@ describe('any expression', () => {
       words.map((list) => list.join(' ')),
       fc.array(fc.constantFrom(...PHRASE_WORDS), { maxLength: 5 }).map((list) => ['every', ...list].join(' ')),
     );
-    fc.assert(
+    await fc.assert(
       fc.property(texts, (text) => expect(outcome(text)).toBe(true)),
       seeded(5000),
     );

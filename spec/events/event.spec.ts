@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { ApplicationEvent, event, InvalidEventError } from 'pillion';
 import { Created } from './support';
 
@@ -13,9 +13,9 @@ test('holds a frozen copy of its data, 64-bit ids included', () => {
   expect(() => made.data.tags.push('b')).toThrow('not extensible');
 });
 
-test('keeps any JSON data as it is', () => {
+test('keeps any JSON data as it is', async () => {
   const Anything = declare({});
-  fc.assert(
+  await fc.assert(
     fc.property(fc.dictionary(fc.string(), fc.jsonValue()), (data) => {
       expect(JSON.stringify(new Anything(data).data)).toBe(JSON.stringify(data));
     }),

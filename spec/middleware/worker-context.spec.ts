@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { CronjobWorker, Current, organizationIdOf, remoteWorker, withContext, worker } from 'pillion';
 import { parseJson } from '../../src/protocol/json';
 import { createInstance, defineWorker, eventually, startPillion, tempProject, useRedis } from '../support';
@@ -88,7 +88,7 @@ describe('enqueueing', () => {
   it('keeps apart the contexts of enqueues that share a batch', async () => {
     const enqueuer = Remote.via(createInstance({ redis: redis.url }));
     const calls = fc.array(fc.tuple(fc.option(fc.integer({ min: 1, max: 3 })), fc.boolean()), { minLength: 1 });
-    const property = fc.asyncProperty(calls, async (each) => {
+    const property = fc.property(calls, async (each) => {
       await redis.client.del('queue:remote');
       await Promise.all(
         each.map(([id, bulk]) => {

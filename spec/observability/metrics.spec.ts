@@ -1,6 +1,6 @@
 import { remoteWorker } from 'pillion';
 import { AggregatorRegistry, Counter, Histogram, Registry } from 'prom-client';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { createGate, createInstance, defineWorker, eventually, run, tempProject, useRedis } from '../support';
 import { sumOf } from './exposition';
 
@@ -173,7 +173,7 @@ describe('cardinality', () => {
 
 describe('the registry', () => {
   it("gives the samples that prom-client's own histogram would", async () => {
-    const property = fc.asyncProperty(fc.array(fc.nat(40), { minLength: 1 }), async (values) => {
+    const property = fc.property(fc.array(fc.nat(40), { minLength: 1 }), async (values) => {
       const declaration = { name: 'sizes', help: 'Sizes', buckets: [0, 5, 20] };
       const { metrics } = createInstance({ redis: redis.url });
       const ours = metrics.histogram({ ...declaration, labels: [] }).series({});

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { Current, type OrganizationOptions, Pillion, withContext } from 'pillion';
 import { SPELLINGS } from '../../src/organizations/ids';
 import type { OrganizationSource } from '../../src/organizations/source';
@@ -47,7 +47,7 @@ test.each(['bigint', 'uuid', 'text'] as const)(
       fc.stringMatching(/^ ?[+-]?0{0,2}\d{1,20} ?$/),
       fc.uuid().chain((id) => fc.constantFrom(id, id.toUpperCase(), id.replaceAll('-', ''), id.slice(1))),
     );
-    const ids = fc.sample(anyId, { numRuns: 1000, seed: 4 }).filter((id) => SPELLINGS[type](id) !== undefined);
+    const ids = (await fc.sample(anyId, { numRuns: 1000, seed: 4 })).filter((id) => SPELLINGS[type](id) !== undefined);
     const { rows } = await postgres.client.query(`SELECT unnest($1::${type}[])::text AS id`, [ids]);
     expect(ids.length).toBeGreaterThan(100);
     expect(ids.map(SPELLINGS[type])).toEqual(rows.map(({ id }) => id));

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { parse } from 'lossless-json';
 import { Fields } from '../../src/client/fields';
 import { fieldJson } from '../../src/protocol/edit-payload';
@@ -27,26 +27,26 @@ function unlessInvalid(read) {
   }
 }
 
-it('reads any bytes as a job, or wraps them so that they can be had back', () => {
+it('reads any bytes as a job, or wraps them so that they can be had back', async () => {
   const property = fc.property(anyEntry, (entry) => {
     if (unlessInvalid(() => decodePayload(entry))) return;
     const [text, encoding] = decodePayload(wrapInvalidEntry(entry, 'q', new InvalidPayloadError('no'))).args;
     expect(Buffer.from(text, encoding).equals(entry)).toBe(true);
   });
-  fc.assert(property, fuzzed(1, 2000));
+  await fc.assert(property, fuzzed(1, 2000));
 });
 
-it('writes added fields as JSON.stringify does', () => {
+it('writes added fields as JSON.stringify does', async () => {
   const text = fc.string({ unit: fc.constantFrom('a', '_', '7', '"', '\\', '\n', 'é'), maxLength: 3 });
   const added = fc.dictionary(text, fc.oneof(text, fc.constant(1)), { maxKeys: 2 });
   const property = fc.property(added, (fields) => {
     const { opening } = new Fields({ class: 'Worker' }).with(fields);
     expect(JSON.parse(`${opening}[]}`)).toEqual({ class: 'Worker', ...fields, args: [] });
   });
-  fc.assert(property, fuzzed(1, 2000));
+  await fc.assert(property, fuzzed(1, 2000));
 });
 
-it('never puts the size of a value below that of its JSON', () => {
+it('never puts the size of a value below that of its JSON', async () => {
   const text = fc.string({ unit: fc.constantFrom('a', '"', '\u0001', 'é', '€', '😀') });
   const { value } = fc.letrec((tie) => ({
     value: fc.oneof(
@@ -60,10 +60,10 @@ it('never puts the size of a value below that of its JSON', () => {
     const strict = new StrictValue(drawn, 'Worker', 'args', 2);
     expect(strict.maxBytes).toBeGreaterThanOrEqual(Buffer.byteLength(strict.encode()));
   });
-  fc.assert(property, fuzzed(1, 2000));
+  await fc.assert(property, fuzzed(1, 2000));
 });
 
-it('reads large integers as another parser does, and no digits inside strings', () => {
+it('reads large integers as another parser does, and no digits inside strings', async () => {
   const pieces = '[ ] { } , : " \\ - . e 0 "a" 9007199254740991 9007199254740993 18446744073709551616'.split(' ');
   const exact = (digits) => (/^-?\d+$/.test(digits) && !Number.isSafeInteger(+digits) ? BigInt(digits) : +digits);
   const outcome = (read) => {
@@ -79,17 +79,17 @@ it('reads large integers as another parser does, and no digits inside strings', 
       expect(outcome(() => parseJson(text))).toEqual(isJson ? parse(text, null, exact) : 'refused');
     }
   });
-  fc.assert(property, fuzzed(2, 2000));
+  await fc.assert(property, fuzzed(2, 2000));
 });
 
-it('leaves no unfit field in a job for a set, and never touches its arguments', () => {
+it('leaves no unfit field in a job for a set, and never touches its arguments', async () => {
   const property = fc.property(wrongFields, (fields) => {
     const fitted = unlessInvalid(() => fitForRuby(jobWith('W', 'id', ...fields, '"args":[1.0, {"tags":1}]')));
     if (!fitted) return;
     expect(unfitFields(JSON.parse(fitted))).toEqual([]);
     expect(fitted).toContain('"args":[1.0, {"tags":1}]');
   });
-  fc.assert(property, fuzzed(3, 1000));
+  await fc.assert(property, fuzzed(3, 1000));
 });
 
 it('changes nothing but enqueued_at in Lua, whatever the entry', async () => {
@@ -106,7 +106,7 @@ it('changes nothing but enqueued_at in Lua, whatever the entry', async () => {
     .map(([fields, arg]) =>
       Buffer.from(`${jobWith('W', 'id', ...fields.slice(1), `"args":[${arg}]`, ...fields.slice(0, 1))} \n`),
     );
-  const property = fc.asyncProperty(fc.oneof(anyEntry, decoyed), async (entry) => {
+  const property = fc.property(fc.oneof(anyEntry, decoyed), async (entry) => {
     const stamped = await stamp.run(redis.client, [entry], { buffers: true });
     const [before, after] = [entry, stamped].map((bytes) => unlessInvalid(() => decodePayload(bytes)));
     expect(after && { ...after, enqueued_at: 0 }).toEqual(before && { ...before, enqueued_at: 0 });

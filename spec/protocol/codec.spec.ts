@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { editPayload } from '../../src/protocol/edit-payload';
 import { parseJson } from '../../src/protocol/json';
 import { decodeBacktrace, decodePayload, encodeBacktrace, InvalidPayloadError } from '../../src/protocol/payload';
@@ -23,8 +23,8 @@ const { value } = fc.letrec((tie) => ({
 const nested = (depth) => JSON.parse('['.repeat(depth) + ']'.repeat(depth));
 
 describe('arguments', () => {
-  it('come back as they were given', () => {
-    fc.assert(
+  it('come back as they were given', async () => {
+    await fc.assert(
       fc.property(fc.array(value), (args) => {
         expect(parseJson(encodeArguments(args, 'W'))).toEqual(args);
       }),
@@ -92,8 +92,8 @@ describe('decoding', () => {
 });
 
 describe('editing', () => {
-  it('changes the named top-level fields and nothing else', () => {
-    fc.assert(
+  it('changes the named top-level fields and nothing else', async () => {
+    await fc.assert(
       fc.property(fc.array(value), value, fc.constantFrom('', ' ', '\n  '), (args, extra, space) => {
         const argsJson = encodeArguments(args, 'W');
         const extraJson = encodeArguments([extra], 'W');
@@ -119,8 +119,8 @@ describe('editing', () => {
 });
 
 describe('times', () => {
-  it('are written as seconds with a fraction, and read in either unit', () => {
-    fc.assert(
+  it('are written as seconds with a fraction, and read in either unit', async () => {
+    await fc.assert(
       fc.property(fc.integer({ min: 1e9, max: 4e9 }), fc.constantFrom(0, 1, 500, 999), (seconds, ms) => {
         const time = seconds * 1000 + ms;
         expect(JSON.stringify(writeTimestamp(time))).toMatch(new RegExp(`^${seconds}\\.\\d+$`));

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { createInstance, defineWorker, eventually, fuzzed, startPillion, tempProject, useRedis } from '../support';
 import { jobWith, NOT_JOBS, WRONG_FIELDS, wrongFields } from '../support/bad-entries';
 
@@ -36,7 +36,7 @@ describe.each(Object.keys(PLACES))('in %s', (place) => {
   });
 
   it('a job with any wrong fields runs once, or goes to dead', async () => {
-    const combinations = [...WRONG_FIELDS.map((field) => [field]), ...fc.sample(wrongFields, fuzzed(7, 200))];
+    const combinations = [...WRONG_FIELDS.map((field) => [field]), ...(await fc.sample(wrongFields, fuzzed(7, 200)))];
     // A job that names another queue belongs there, and does not come here unless it is put here.
     const isForHere = (fields) => place === 'a queue' || !fields.join().includes('"queue"');
     // With `dead: false` a job asks to be dropped where another would be buried.

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { Step } from '../../src';
 import { Script } from '../../src/redis/script';
 import claimsLua from '../../src/server/fetching/claims.lua';
@@ -29,7 +29,7 @@ it('gives each claim of a run its own arguments and payload', async () => {
     payload: fc.constantFrom(undefined, undefined, 'x', 'y'),
   });
 
-  const property = fc.asyncProperty(fc.array(commit, { minLength: 1, maxLength: 60, size: 'max' }), async (drawn) => {
+  const property = fc.property(fc.array(commit, { minLength: 1, maxLength: 60, size: 'max' }), async (drawn) => {
     // Sorted, so that many neighbours are alike.
     const shape = ({ steps }) => steps.map(([name, args]) => name + args.length).join();
     const commits = drawn

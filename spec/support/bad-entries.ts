@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 
 /** The fields that Pillion or Sidekiq reads. */
 const FIELDS =

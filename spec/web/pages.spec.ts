@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import http from 'node:http';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { Admin } from 'pillion/admin';
 import { atLeast, indentJson } from '../../src/web/view/format';
 import { createInstance, defineWorker, eventually, startPostgres, startProxy, startRedis, useRedis } from '../support';
@@ -129,11 +129,11 @@ describe("other programs' data", () => {
     expect([...pages.values()].some(({ body }) => body.includes('48\u00a0MB'))).toBe(true);
   });
 
-  test('arguments are indented with their numbers as they were written', () => {
+  test('arguments are indented with their numbers as they were written', async () => {
     expect(indentJson('[9007199254740993,1.0,{"a":"[,\\""},[]]')).toBe(
       '[\n  9007199254740993,\n  1.0,\n  {\n    "a": "[,\\""\n  },\n  []\n]',
     );
-    fc.assert(
+    await fc.assert(
       fc.property(fc.json({ maxDepth: 4 }), (json) => indentJson(json) === JSON.stringify(JSON.parse(json), null, 2)),
       { seed: 6 },
     );

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { defineRemoteWorker } from '../../src/worker/definition';
 import { parseQuery } from '../../src/worker/routing/query';
 import { fuzzed } from '../support';
@@ -68,8 +68,8 @@ function write(query, space = '') {
   return spaced(query.map((all) => all.map(term).join(spaced('&'))).join(spaced('|')));
 }
 
-test('a query means what its tree means, with any spacing', () => {
-  fc.assert(
+test('a query means what its tree means, with any spacing', async () => {
+  await fc.assert(
     fc.property(queries, workers, fc.constantFrom('', ' ', '\r\n\t'), (query, worker, space) => {
       const holds = ({ attribute, operator, values }) =>
         values.some((value) => MODEL[attribute][1](worker, value)) === (operator === '=');
@@ -79,8 +79,8 @@ test('a query means what its tree means, with any spacing', () => {
   );
 });
 
-test('* matches every worker', () => {
-  fc.assert(
+test('* matches every worker', async () => {
+  await fc.assert(
     fc.property(workers, (worker) => {
       expect(parse(' * ')(worker)).toBe(true);
     }),
@@ -88,8 +88,8 @@ test('* matches every worker', () => {
   );
 });
 
-test('a stray character is refused wherever it stands, and nothing before its word is blamed', () => {
-  fc.assert(
+test('a stray character is refused wherever it stands, and nothing before its word is blamed', async () => {
+  await fc.assert(
     fc.property(queries, fc.nat(), fc.constantFrom('(', ')', '*', ';', '"', '😀'), (query, place, stray) => {
       const text = write(query);
       const at = place % (text.length + 1);
@@ -101,9 +101,9 @@ test('a stray character is refused wherever it stands, and nothing before its wo
   );
 });
 
-test('any text is either a query or refused with a position', () => {
+test('any text is either a query or refused with a position', async () => {
   const pieces = fc.constantFrom('tags', 'urgency', 'high', '=', '!=', '!', ',', '&', '|', '*', ' ', '\ud83d');
-  fc.assert(
+  await fc.assert(
     fc.property(fc.oneof(fc.string({ unit: pieces }), fc.string({ unit: 'binary' })), (text) => {
       expect(refusalOf(text)).toMatch(/^accepted$|at character \d+ of "[^]*▶/);
     }),

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { remoteWorker, withContext } from 'pillion';
 import { cookieKey } from '../../../src/middleware/duplicate-jobs/cookie-key';
 import { createInstance, defineWorker, eventually, startProxy, useRedis } from '../../support';
@@ -56,7 +56,7 @@ it('tells jobs apart by class, arguments and organization, and not by queue or t
   expect(dropped).toEqual([null, null, null]);
 });
 
-it('gives two lists of arguments one key exactly when they are equal', () => {
+it('gives two lists of arguments one key exactly when they are equal', async () => {
   const { value } = fc.letrec((tie) => ({
     value: fc.oneof(
       { maxDepth: 2 },
@@ -72,7 +72,7 @@ it('gives two lists of arguments one key exactly when they are equal', () => {
     expect(keyOf(one, reversed)).toBe(keyOf(one));
     expect(keyOf(one) === keyOf(other)).toBe(expect.objectContaining({ one }).asymmetricMatch({ one: other }));
   });
-  fc.assert(property, { seed: 3, numRuns: 500 });
+  await fc.assert(property, { seed: 3, numRuns: 500 });
 });
 
 it('deduplicates compressed jobs by their real arguments', async () => {

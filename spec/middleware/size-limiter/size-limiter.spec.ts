@@ -1,5 +1,5 @@
 import { deflateSync, inflateSync } from 'node:zlib';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { ExceedLimitError, remoteWorker } from 'pillion';
 import { compressArguments, decompressArguments } from '../../../src/middleware/size-limiter/compression';
 import { createInstance, defineWorker, eventually, useRedis } from '../../support';
@@ -110,10 +110,10 @@ it.each([
   expect(JSON.stringify(pillion.logs)).not.toContain('secret');
 });
 
-it('reads back whatever it compresses', () => {
+it('reads back whatever it compresses', async () => {
   const property = fc.property(fc.array(fc.oneof(fc.string({ unit: 'grapheme' }), fc.integer())), (args) => {
     const payload = { class: 'Job', compressed: true, args: [compressArguments(JSON.stringify(args))] };
     expect(decompressArguments(payload, 1e6)).toEqual(args);
   });
-  fc.assert(property, { seed: 3 });
+  await fc.assert(property, { seed: 3 });
 });
