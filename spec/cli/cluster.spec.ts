@@ -40,6 +40,15 @@ test('runs a process for each group, passes flags and signals on, and leaves not
   expect(await redis.client.exists('processes', 'pillion:leases', 'queue:pillion')).toBe(0);
 });
 
+test('its processes move due jobs and fire cron entries', async () => {
+  const due = JSON.stringify({ class: 'Quick', queue: 'quick', jid: 'due', args: [1] });
+  await redis.client.zadd('schedule', 1, due);
+
+  const cluster = await startCluster([], { 'config/schedule.yml': "tick: { cron: '* * * * * *', class: Quick }" });
+  await cluster.waitForLog({ jid: 'due', job_status: 'done' });
+  await cluster.nth('ran', 2);
+});
+
 test("--dry-run shows the config file's groups and what they leave out, without Redis", async () => {
   const config = 'queue_groups:\n  - [a, a, b]\n  - quick\nconcurrency: 7';
   const plan = supervise('unix:///nonexistent.sock', ['cluster', '-n', '2', '--dry-run'], {

@@ -5,7 +5,7 @@ import { checkout, writeFiles } from './project';
 /** Runs this checkout's compiler, strictly, over a folder. Gives one text for each error. */
 export async function typeErrors(folder: string, compilerOptions: object = {}) {
   const defaults = {
-    target: 'es2026',
+    target: 'es2025',
     module: 'nodenext',
     strict: true,
     noEmit: true,

@@ -37,7 +37,7 @@ const frameworks = {
         c.set('user', c.req.header('user'));
         await next();
       });
-      app.all(`${path}/*`, handler.hono).get('/own', (c) => c.text('own'));
+      app.all(`${path}/*`, handler.hono(path)).get('/own', (c) => c.text('own'));
       return listen(getRequestListener(app.fetch, { overrideGlobalObjects: false }) as never);
     },
   },

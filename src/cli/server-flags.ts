@@ -10,9 +10,9 @@ export interface ServerFlags extends ApplicationFlags {
   shareQueue?: boolean;
   metricsPort?: number;
   metricsHost?: string;
-  scheduler: boolean;
-  cron: boolean;
-  jobLogs: boolean;
+  scheduler?: boolean;
+  cron?: boolean;
+  jobLogs?: boolean;
 }
 
 /** The flags that shape a server process, apart from its queues. */
@@ -38,9 +38,13 @@ export function optionsFrom(flags: ServerFlags): Options {
     shareQueue: flags.shareQueue,
     metricsPort: flags.metricsPort,
     metricsHost: flags.metricsHost,
-    // Commander reports true for a --no- flag that was not given, which must not override the config file.
-    scheduler: flags.scheduler ? undefined : false,
-    cron: flags.cron ? undefined : false,
-    logJobs: flags.jobLogs ? undefined : false,
+    scheduler: onlyIfOff(flags.scheduler),
+    cron: onlyIfOff(flags.cron),
+    logJobs: onlyIfOff(flags.jobLogs),
   };
+}
+
+/** A --no- flag that was not given is true, or missing in a subcommand. Neither may override the config file. */
+function onlyIfOff(flag: boolean | undefined): false | undefined {
+  return flag === false ? false : undefined;
 }

@@ -21,7 +21,7 @@ interface FastifyReply {
 }
 
 interface HonoContext {
-  req: { raw: Request; routePath: string };
+  req: { raw: Request };
 }
 
 /** A request handler, with forms of it for Fastify and Hono. */
@@ -30,8 +30,8 @@ export interface Dashboard {
   (request: IncomingMessage, response: ServerResponse): void;
   /** `app.register(handler.fastify, { prefix: '/jobs' })` */
   fastify: (scope: object) => Promise<void>;
-  /** `app.all('/jobs/*', handler.hono)` */
-  hono: (context: HonoContext) => Promise<Response>;
+  /** `app.all('/jobs/*', handler.hono('/jobs'))`. The path is the whole one, with any base path, and may be a pattern. */
+  hono: (path: string) => (context: HonoContext) => Promise<Response>;
 }
 
 /** The dashboard as a request handler. It reads no request's body, so it works behind any body parser. */
@@ -76,6 +76,6 @@ export function dashboard<Original = any>(options: DashboardOptions<Original>): 
 
   return Object.assign(node, {
     fastify: (scope: object) => fastify(scope as FastifyScope),
-    hono: (context: HonoContext) => answer(context.req.raw, context.req.routePath.replace(/\*$/, ''), context),
+    hono: (path: string) => (context: HonoContext) => answer(context.req.raw, path.replace(/\*$/, ''), context),
   });
 }
