@@ -1,4 +1,4 @@
-import { inspect, types } from 'node:util';
+import { inspect } from 'node:util';
 
 /** An expected failure whose message says what to do. The CLI prints it without a stack. */
 export class PillionError extends Error {
@@ -33,7 +33,7 @@ const MAX_MESSAGE_LENGTH = 10_000;
 /** Describes anything that can be thrown, in well-formed text: Ruby cannot parse half an emoji. */
 export function describeError(thrown: unknown): ErrorDescription {
   try {
-    if (!types.isNativeError(thrown) && !(thrown instanceof Error)) {
+    if (!Error.isError(thrown) && !(thrown instanceof Error)) {
       return { name: 'NonError', message: tidy(thrown), backtrace: [] };
     }
     const frames = String(thrown.stack).split('\n');

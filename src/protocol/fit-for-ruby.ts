@@ -1,8 +1,7 @@
 // Sidekiq takes the types of its own fields on trust. One job with `"tags": "x"` breaks the page that lists it, and
 // Ruby's poller, which removes a job before it validates it, destroys it.
-import { isInteger } from 'lossless-json';
 import { renameField } from './edit-payload';
-import { isPlainObject, type Json, type JsonObject, numbersIn } from './json';
+import { isBigint, isPlainObject, type Json, type JsonObject, numbersIn } from './json';
 import { decodeBacktrace, InvalidPayloadError, type Payload } from './payload';
 import { readTimestamp } from './timestamps';
 
@@ -54,8 +53,7 @@ export function fitForRuby(json: string): string {
 
 /** Ruby reads `1e999` as Infinity, which it then refuses to write. */
 function holdsInfinity(json: string): boolean {
-  for (const [number] of numbersIn(json)) if (!Number.isFinite(+number) && !isInteger(number)) return true;
-  return false;
+  return numbersIn(json).some(([number]) => !Number.isFinite(+number) && !isBigint(number));
 }
 
 function isBacktrace(value: Json): boolean {

@@ -1,6 +1,3 @@
-import { isInteger, stringify } from 'lossless-json';
-import { randomHex } from './jid';
-
 /** A value in a payload. Integers beyond 2^53 are read as `bigint`. */
 export type Json = string | number | bigint | boolean | null | Json[] | { [key: string]: Json | undefined };
 export type JsonObject = Record<string, Json | undefined>;
@@ -8,14 +5,12 @@ export type JsonObject = Record<string, Json | undefined>;
 /** Ruby's JSON parser refuses anything deeper, and its poller has by then already removed the job. */
 export const MAX_NESTING = 100;
 
-const BIGINT_MARK = randomHex(32);
-
 /** JSON.parse, except that integers beyond 2^53 become `bigint`. */
 export function parseJson(text: string): Json {
-  // Parsed first in any case, since quoting could turn text that is not JSON into text that is.
+  // A reviver is slow, and overflows the stack on deep nesting, so it is used only where it is needed.
   const value = JSON.parse(text) as Json;
-  const quoted = mayHaveLostDigits(value, MAX_NESTING) ? quoteBigints(text) : text;
-  return quoted === text ? value : (JSON.parse(quoted, reviveBigint) as Json);
+  const hasBigint = mayHaveLostDigits(value, MAX_NESTING) && numbersIn(text).some(([number]) => isBigint(number));
+  return hasBigint ? (JSON.parse(text, reviveBigint) as Json) : value;
 }
 
 /** Asks the value and not the text, so that a long string costs nothing. Past `levels` it takes the answer for yes. */
@@ -31,20 +26,13 @@ function mayHaveLostDigits(value: Json | undefined, levels: number): boolean {
   return false;
 }
 
-// Parsers that are written in JavaScript need over 30 bytes of heap for each character of a long string.
-function quoteBigints(json: string): string {
-  let quoted = '';
-  let copied = 0;
-  for (const { 0: number, index } of numbersIn(json)) {
-    if (Number.isSafeInteger(+number) || !isInteger(number)) continue;
-    quoted += `${json.slice(copied, index)}"${BIGINT_MARK}${number}"`;
-    copied = index + number.length;
-  }
-  return quoted + json.slice(copied);
+function reviveBigint(_key: string, value: unknown, { source = '' }: { source?: string } = {}): unknown {
+  return typeof value === 'number' && isBigint(source) ? BigInt(source) : value;
 }
 
-function reviveBigint(_key: string, value: unknown): unknown {
-  return typeof value === 'string' && value.startsWith(BIGINT_MARK) ? BigInt(value.slice(BIGINT_MARK.length)) : value;
+/** Whether a number, as it is written, is an integer beyond 2^53. */
+export function isBigint(number: string): boolean {
+  return !Number.isSafeInteger(+number) && /^-?\d+$/.test(number);
 }
 
 /** The numbers in JSON text, as they are written. */
@@ -72,7 +60,13 @@ export function endOfString(json: string, start: number): number {
 
 /** JSON.stringify, except that a `bigint` is written as an integer. */
 export function stringifyJson(value: unknown): string {
-  return stringify(value) ?? 'null';
+  return JSON.stringify(value, writeBigint) ?? 'null';
+}
+
+function writeBigint(this: Record<string, unknown>, key: string, value: unknown): unknown {
+  // Not `value`, which has been through any `toJSON` that the application has given to BigInt.
+  const own = this[key];
+  return typeof own === 'bigint' ? JSON.rawJSON(String(own)) : value;
 }
 
 export function isPlainObject(value: unknown): value is Record<string, unknown> {

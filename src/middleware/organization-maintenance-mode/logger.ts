@@ -68,8 +68,7 @@ export class OrganizationMaintenanceModeLogger {
   }
 
   private seriesOf(worker: string, action: Action): CounterSeries {
-    let series = this.seriesByWorker.get(worker);
-    if (!series) this.seriesByWorker.set(worker, (series = {}));
+    const series = this.seriesByWorker.getOrInsert(worker, {});
     return (series[action] ??= this.jobs.series({ worker, action }));
   }
 

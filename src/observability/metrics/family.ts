@@ -41,12 +41,10 @@ export class Family<Label extends string, S extends Series> implements Metric {
   series(labels: Labels<Label>): S {
     let values = this.declaration.labels.map((name) => labels[name]);
     if (this.members.size >= MAX_SERIES && !this.members.has(JSON.stringify(values))) values = values.map(() => OTHER);
-    const key = JSON.stringify(values);
-    let member = this.members.get(key);
-    if (!member) {
+    const member = this.members.getOrInsertComputed(JSON.stringify(values), () => {
       const named = this.declaration.labels.map((name, index) => [name, values[index]!] as const);
-      this.members.set(key, (member = { labels: Object.fromEntries(named), series: this.create() }));
-    }
+      return { labels: Object.fromEntries(named), series: this.create() };
+    });
     return member.series;
   }
 

@@ -22,13 +22,8 @@ export class JobLabeller {
   /** Gives a function that calls `create` once for each worker and queue, and is a lookup or two from then on. */
   cache<T>(create: (labels: JobLabels, worker: WorkerDefinition) => T): (job: LabelledJob) => T {
     const byWorker = new WeakMap<WorkerDefinition, Map<string, T>>();
-    const find = (worker: WorkerDefinition, queue: string): T => {
-      let byQueue = byWorker.get(worker);
-      if (!byQueue) byWorker.set(worker, (byQueue = new Map<string, T>()));
-      let value = byQueue.get(queue);
-      if (value === undefined) byQueue.set(queue, (value = create(labelsOf(worker, queue), worker)));
-      return value;
-    };
+    const find = (worker: WorkerDefinition, queue: string): T =>
+      byWorker.getOrInsert(worker, new Map()).getOrInsertComputed(queue, () => create(labelsOf(worker, queue), worker));
     const lookUp = (worker: WorkerDefinition, queue: string): T => {
       const cached = byWorker.get(worker)?.get(queue);
       if (cached !== undefined) return cached;
