@@ -48,7 +48,7 @@ export class RubySidekiq {
   /** Starts a Sidekiq process, killed after the test, and waits for its heartbeat. `boot` is Ruby code to load first. */
   async start({ queues = ['default'], boot = '' } = {}) {
     const { ruby, sidekiq, env } = await this.command();
-    const flags = ['-r', path.join(__dirname, 'server.rb'), '-t', '1', ...queues.flatMap((queue) => ['-q', queue])];
+    const flags = ['-r', path.join(__dirname, 'server.rb'), '-t', '3', ...queues.flatMap((queue) => ['-q', queue])];
     const child = startProcess(ruby, { args: [sidekiq, ...flags], env: { ...env, BOOT_CODE: boot } });
     await child.waitForLog('First heartbeat sent');
     return child;
