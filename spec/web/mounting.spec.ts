@@ -90,3 +90,16 @@ test("it leaves the application's globals alone", async () => {
   await get(await listen(dashboard({ pillion: createInstance({ redis: redis.url }), authorize: 'everyone' })));
   expect([Request, Response]).toEqual(before);
 });
+
+describe('the path that Hono is given', () => {
+  const handler = () => dashboard({ authorize: 'everyone', pillion: createInstance({ redis: redis.url }) });
+
+  test.each(['/:team/jobs', '/:team{[^/]{1,9}}/jobs'])('may be the pattern %s', async (path) => {
+    const app = new Hono().all(`${path}/*`, handler().hono(path));
+    expect((await app.request('/a/jobs/workers')).status).toBe(200);
+  });
+
+  test('cannot be left out', () => {
+    expect(() => handler().hono({} as never)).toThrow("handler.hono('/jobs')");
+  });
+});

@@ -19,6 +19,7 @@ const RULES = Object.entries<Rule>({
   retried_at: TIME,
   at: TIME,
   tags: { expected: 'an array', accepts: Array.isArray },
+  bid: { expected: 'a string', accepts: (value) => typeof value === 'string' },
   retry_count: { expected: 'an integer', accepts: Number.isInteger },
   retry_for: { expected: 'at most 1e9 seconds', accepts: (value) => typeof value === 'number' && value <= 1e9 },
   error_backtrace: { expected: 'a deflated JSON array, in base64', accepts: isBacktrace },

@@ -14,7 +14,6 @@ export interface PillionMatchers<Result = void> {
 }
 
 declare global {
-  // vitest's assertions extend this interface too.
   namespace jest {
     interface Matchers<R> extends PillionMatchers<R> {}
   }

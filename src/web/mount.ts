@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Admin } from '../admin';
+import { PillionError } from '../errors';
 import type { createApp } from './app';
 import { checkOptions, type DashboardOptions } from './options';
 
@@ -74,8 +75,17 @@ export function dashboard<Original = any>(options: DashboardOptions<Original>): 
     }
   }
 
+  function hono(path: string) {
+    if (typeof path !== 'string') {
+      throw new PillionError("The dashboard's hono takes its path: app.all('/jobs/*', handler.hono('/jobs')).");
+    }
+    // A parameter's own pattern, as in `:team{[^/]+}`, may hold a slash.
+    const mountedAt = path.replaceAll(/\{.*?\}(?=\/|$)|\*$/g, '');
+    return (context: HonoContext) => answer(context.req.raw, mountedAt, context);
+  }
+
   return Object.assign(node, {
     fastify: (scope: object) => fastify(scope as FastifyScope),
-    hono: (path: string) => (context: HonoContext) => answer(context.req.raw, path.replace(/\*$/, ''), context),
+    hono,
   });
 }
