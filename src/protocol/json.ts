@@ -1,3 +1,5 @@
+import { randomHex } from './jid';
+
 /** A value in a payload. Integers beyond 2^53 are read as `bigint`. */
 export type Json = string | number | bigint | boolean | null | Json[] | { [key: string]: Json | undefined };
 export type JsonObject = Record<string, Json | undefined>;
@@ -5,12 +7,14 @@ export type JsonObject = Record<string, Json | undefined>;
 /** Ruby's JSON parser refuses anything deeper, and its poller has by then already removed the job. */
 export const MAX_NESTING = 100;
 
+const BIGINT_MARK = randomHex(32);
+
 /** JSON.parse, except that integers beyond 2^53 become `bigint`. */
 export function parseJson(text: string): Json {
-  // A reviver is slow, and overflows the stack on deep nesting, so it is used only where it is needed.
+  // Parsed first in any case, since quoting could turn text that is not JSON into text that is.
   const value = JSON.parse(text) as Json;
-  const hasBigint = mayHaveLostDigits(value, MAX_NESTING) && numbersIn(text).some(([number]) => isBigint(number));
-  return hasBigint ? (JSON.parse(text, reviveBigint) as Json) : value;
+  const quoted = mayHaveLostDigits(value, MAX_NESTING) ? quoteBigints(text) : text;
+  return quoted === text ? value : unquoteBigints(JSON.parse(quoted) as Json);
 }
 
 /** Asks the value and not the text, so that a long string costs nothing. Past `levels` it takes the answer for yes. */
@@ -26,8 +30,31 @@ function mayHaveLostDigits(value: Json | undefined, levels: number): boolean {
   return false;
 }
 
-function reviveBigint(_key: string, value: unknown, { source = '' }: { source?: string } = {}): unknown {
-  return typeof value === 'number' && isBigint(source) ? BigInt(source) : value;
+// A reviver is given each number's digits too, but takes several times as long, and more memory.
+function quoteBigints(json: string): string {
+  let quoted = '';
+  let copied = 0;
+  for (const { 0: number, index } of numbersIn(json)) {
+    if (!isBigint(number)) continue;
+    quoted += `${json.slice(copied, index)}"${BIGINT_MARK}${number}"`;
+    copied = index + number.length;
+  }
+  return quoted + json.slice(copied);
+}
+
+/** In place, and without recursion, since the nesting has not been checked yet. */
+function unquoteBigints(value: Json): Json {
+  const root = { value };
+  const unvisited: object[] = [root];
+  for (let holder; (holder = unvisited.pop() as JsonObject | undefined);) {
+    for (const key of Array.isArray(holder) ? holder.keys() : Object.keys(holder)) {
+      const item = holder[key];
+      if (typeof item === 'object' && item !== null) unvisited.push(item);
+      if (typeof item === 'string' && item.startsWith(BIGINT_MARK))
+        holder[key] = BigInt(item.slice(BIGINT_MARK.length));
+    }
+  }
+  return root.value;
 }
 
 /** Whether a number, as it is written, is an integer beyond 2^53. */
