@@ -87,7 +87,9 @@ export function endOfString(json: string, start: number): number {
 
 /** JSON.stringify, except that a `bigint` is written as an integer. */
 export function stringifyJson(value: unknown): string {
-  return JSON.stringify(value, writeBigint) ?? 'null';
+  // A replacer is slow to start, and a deduplication key is made of many single values.
+  const mayHoldBigint = typeof value === 'object' || typeof value === 'bigint';
+  return JSON.stringify(value, mayHoldBigint ? writeBigint : undefined) ?? 'null';
 }
 
 function writeBigint(this: Record<string, unknown>, key: string, value: unknown): unknown {
