@@ -32,8 +32,7 @@ export function defineWorker(
 
 /** A promise for jobs to wait on. It opens after the test at the latest. */
 export function createGate() {
-  let open!: () => void;
-  const opened = new Promise<void>((resolve) => (open = resolve));
+  const { promise: opened, resolve: open } = Promise.withResolvers<void>();
   onCleanup(() => open());
   return { open, opened };
 }
